@@ -1,0 +1,1 @@
+"""The Redis streams, their events and the one consumer loop."""

@@ -1,0 +1,1 @@
+"""Chat platforms' payloads and exports, read as messages."""

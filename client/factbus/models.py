@@ -1,0 +1,187 @@
+"""The public models: what goes to the gateway and what comes back."""
+
+import unicodedata
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+MAX_TEXT = 65_536
+MAX_BATCH = 1_000
+
+# U+FFFD is what cleaning leaves of a NUL or half an emoji: in an id it could merge two people.
+Id = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\ufffd]+$(?!\n)")]
+Channel = Annotated[str, Meta(min_length=1, max_length=64, pattern=r"^[^\x00-\x1f\ufffd:]+$(?!\n)")]
+Handle = Annotated[str, Meta(max_length=321, pattern=r"^[^\x00-\x1f\ufffd:]+:[^\x00-\x1f\ufffd]+$(?!\n)")]
+Label = Annotated[str, Meta(max_length=256)]
+Text = Annotated[str, Meta(max_length=MAX_TEXT)]
+Time = Annotated[datetime, Meta(tz=True)]
+
+Audience = Literal["person", "group", "fleet"]
+Kind = Literal["value", "member", "triple", "note"]
+Role = Literal["agent", "adapter", "admin"]
+Status = Literal["pending", "noise", "no_facts", "stored", "failed"]
+Tier = Literal["hot", "warm", "cold"]
+UpdateKind = Literal["fact", "retracted", "expired", "amended", "inbox", "reload"]
+
+SPEAKER = "user"
+"""The category that means whoever is speaking."""
+
+
+def normalise(name: str) -> str:
+    """The form in which two categories, keys or members count as the same."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+class Place(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Where talk happens: a direct chat, or a group when `group` is set."""
+
+    channel: Channel
+    sender: Id
+    group: Id | None = None
+
+    @property
+    def handle(self) -> str:
+        return f"{self.channel}:{self.sender}"
+
+
+class Placed(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A request that may name a place."""
+
+    channel: Channel | None = None
+    sender: Id | None = None
+    group: Id | None = None
+
+    def __post_init__(self) -> None:
+        if (self.channel or self.sender or self.group) and not (self.channel and self.sender):
+            raise ValueError("a place needs both `channel` and `sender`")
+
+    @property
+    def place(self) -> Place | None:
+        return Place(self.channel, self.sender, self.group) if self.channel and self.sender else None
+
+
+class Message(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Something said at a place. Only a deletion may leave out `text`."""
+
+    channel: Channel
+    sender: Id
+    group: Id | None = None
+    text: Text | None = None
+    id: Id | None = None
+    at: Time | None = None
+    sender_name: Label | None = None
+    session: Id | None = None
+    role: Literal["user", "assistant"] = "user"
+    edited_at: Time | None = None
+    deleted: bool = False
+
+    def __post_init__(self) -> None:
+        if self.text is None and not self.deleted:
+            raise ValueError("a message needs `text`")
+        if self.id is None and (self.deleted or self.edited_at):
+            raise ValueError("an edit or deletion needs the `id` of the original")
+
+    @property
+    def place(self) -> Place:
+        return Place(self.channel, self.sender, self.group)
+
+
+class Receipt(Struct):
+    """What became of a message."""
+
+    id: str
+    status: Status
+    reason: str | None = None
+    facts: list[str] = []
+
+
+class Fact(Struct, kw_only=True):
+    """One version of a slot's value. A newer version has a new `id` and the same `slot`."""
+
+    id: str
+    slot: str
+    kind: Kind
+    category: str
+    key: str
+    value: Any
+    text: str
+    audience: Audience
+    handles: list[str] | None = None
+    group: str | None = None
+    channel: str | None = None
+    about: str | None = None
+    tier: Tier = "hot"
+    version: int
+    at: datetime
+    expires_at: datetime | None = None
+    supersedes: str | None = None
+    written_by: str
+    source: str
+    messages: list[str] = []
+
+
+class FactPage(Struct):
+    """Facts as of `seq`; subscribe after that `seq` to stay current."""
+
+    facts: list[Fact]
+    next: str | None
+    seq: int
+
+
+class ContextRequest(Placed, kw_only=True):
+    """Get what is known that bears on a question, as a block for the prompt."""
+
+    query: Annotated[Text, Meta(description="The question, or the turn to be answered.")]
+    session: Id | None = None
+    budget: Annotated[int, Meta(ge=0, le=100_000, description="The most tokens to spend.")] = 400
+
+
+class Context(Struct):
+    """A block for the prompt, empty when nothing is relevant, and the facts in it."""
+
+    text: str
+    facts: list[Fact]
+
+
+class InboxMessage(Struct, rename={"sender": "from"}):
+    id: str
+    sender: str
+    message: Any
+    at: datetime
+    read: bool = False
+
+
+class Update(Struct, omit_defaults=True):
+    """One event of a feed. After `reload`, read the facts again."""
+
+    seq: int
+    kind: UpdateKind
+    fact: Fact | None = None
+    message: InboxMessage | None = None
+
+
+class Person(Struct):
+    id: str
+    handles: list[str]
+
+
+class Profile(Struct):
+    """An agent's display name and its own JSON profile. Version 0 is the empty profile."""
+
+    agent: str
+    display_name: str
+    profile: Any
+    version: int
+
+
+class AuditEntry(Struct, kw_only=True):
+    at: datetime
+    action: str
+    agent: str
+    audience: Audience | None = None
+    category: str | None = None
+    key: str | None = None
+    old_value: Any = None
+    new_value: Any = None
+    old_agent: str | None = None

@@ -1,0 +1,1 @@
+"""Understanding text: masking, noise, extraction and embedding."""
