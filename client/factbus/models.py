@@ -4,7 +4,7 @@ import unicodedata
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct
 
 MAX_TEXT = 65_536
 MAX_BATCH = 1_000
@@ -111,6 +111,7 @@ class Fact(Struct, kw_only=True):
     group: str | None = None
     channel: str | None = None
     about: str | None = None
+    speaker: str | None = None
     tier: Tier = "hot"
     version: int
     at: datetime
@@ -119,6 +120,13 @@ class Fact(Struct, kw_only=True):
     written_by: str
     source: str
     messages: list[str] = []
+
+    @property
+    def bare_category(self) -> str:
+        """In a group, the category of a speaker's own fact starts with their handle. This leaves it out."""
+        if self.about is None:
+            return self.category
+        return self.category.removeprefix(self.about).removeprefix("'s ") or SPEAKER
 
 
 class FactPage(Struct):
@@ -185,3 +193,53 @@ class AuditEntry(Struct, kw_only=True):
     old_value: Any = None
     new_value: Any = None
     old_agent: str | None = None
+
+
+class Correction(Placed, kw_only=True):
+    """A new value for the fact that an id names. For a note, the value is its new words."""
+
+    value: Any
+    shared: bool = False
+    request_id: Id | None = None
+
+
+class Link(Struct, forbid_unknown_fields=True):
+    handles: Annotated[list[Handle], Meta(min_length=2, max_length=100)]
+
+
+class Unlink(Struct, forbid_unknown_fields=True):
+    handle: Handle
+
+
+class Erasure(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """Whom to erase: the person with `handle`, the `group` on `channel`, or the `space`, by its name."""
+
+    handle: Handle | None = None
+    channel: Channel | None = None
+    group: Id | None = None
+    space: Id | None = None
+
+    def __post_init__(self) -> None:
+        named = [self.handle, self.group, self.space]
+        if named.count(None) != 2 or bool(self.channel) != bool(self.group):
+            raise ValueError("give one of `handle`, `channel` with `group`, or `space`")
+
+
+class Erased(Struct):
+    messages: int
+    claims: int
+
+
+class Loaded(Struct):
+    """`skipped` counts the records that were there already, or were erased or forgotten since."""
+
+    loaded: int = 0
+    skipped: int = 0
+
+
+class ProfileUpdate(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """Fields that are left out keep their value."""
+
+    display_name: Id | None = None
+    profile: Any = UNSET
+    if_version: int | None = None

@@ -1,0 +1,64 @@
+"""Entries of the change log."""
+
+import msgspec
+from msgspec import Struct
+
+from factbus.models import Fact, InboxMessage, Update, UpdateKind
+
+
+class Route(Struct, omit_defaults=True):
+    """What a gateway needs in order to pass an update on without decoding it."""
+
+    seq: int
+    kind: UpdateKind
+    readers: list[str]
+    slot: str | None = None
+    sessions: list[str] = []
+
+
+class Change(Struct):
+    route: Route
+    update: msgspec.Raw
+    about: list[str] = []  # the keys whose erasure blanks it
+
+
+class Log:
+    """Numbers the changes of one transaction."""
+
+    def __init__(self, seq: int) -> None:
+        self.seq = seq
+        self.changes: list[Change] = []
+
+    def add(
+        self,
+        kind: UpdateKind,
+        readers: list[str],
+        *,
+        about: list[str] | None = None,
+        fact: Fact | None = None,
+        sessions: list[str] | None = None,
+        message: InboxMessage | None = None,
+    ) -> int:
+        self.seq += 1
+        route = Route(self.seq, kind, readers, fact and fact.slot, sessions or [])
+        update = msgspec.json.encode(Update(self.seq, kind, fact, message))
+        self.changes.append(Change(route, msgspec.Raw(update), about or []))
+        return self.seq
+
+
+def blank(fact: Fact) -> Fact:
+    """What subscribers hear of an erased fact: enough to drop it, and nothing that was said."""
+    return Fact(
+        id=fact.id,
+        slot=fact.slot,
+        kind=fact.kind,
+        category="",
+        key="",
+        value=None,
+        text="",
+        audience=fact.audience,
+        version=fact.version,
+        at=fact.at,
+        written_by="",
+        source="",
+    )

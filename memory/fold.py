@@ -1,0 +1,155 @@
+"""The one fold: a slot's claims, in the order they were said, give its fact and its history."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from factbus.models import Fact, normalise
+from memory.audiences import Viewpoint
+from memory.claims import Claim
+from memory.slots import Slot, Subject, as_text
+
+MAX_SOURCES = 100
+
+
+class State(Struct, kw_only=True, omit_defaults=True):
+    """A slot after some claims: its newest version, and all that is needed to fold later claims in."""
+
+    fact: Fact
+    through: tuple[datetime, str, str]  # the order of the newest claim folded in
+    arrival: int
+    empty: bool = False  # `fact` was retracted; with version 0, the slot never had a value
+    relates: bool = False
+    pinned: bool = False
+    speakers: list[str] = []  # the handles behind this version
+    sessions: list[str] = []
+    writers: dict[str, datetime] = {}  # the agents behind it
+
+    def holds(self, at: datetime) -> bool:
+        return not self.empty and (self.fact.expires_at is None or self.fact.expires_at > at)
+
+
+def fold(claims: Iterable[Claim], viewpoint: Viewpoint, state: State | None = None) -> dict[str, State]:
+    """The state after each claim, by the claim's id, oldest first. `state` resumes an earlier fold."""
+    states = {}
+    for claim in sorted(claims, key=lambda claim: claim.order):
+        state = states[claim.id] = step(state, claim, viewpoint)
+    return states
+
+
+def versions(states: Iterable[State]) -> dict[int, Fact]:
+    """Each version as it last stood, by number."""
+    return {state.fact.version: state.fact for state in states if not state.empty}
+
+
+def step(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
+    if claim.retract:
+        return _retract(state, claim, viewpoint)
+    if state and state.holds(claim.at) and _repeats(claim, state.fact.value):
+        return _repeat(state, claim)
+    return _begin(state, claim, viewpoint)
+
+
+def alike(one: Any, other: Any) -> bool:
+    return normalise(as_text(one)) == normalise(as_text(other))
+
+
+def words(fact: Fact) -> str:
+    """The fact's text without its speaker's name."""
+    return fact.text.removeprefix(f"{fact.speaker}: ") if fact.speaker else fact.text
+
+
+def _repeats(claim: Claim, value: Any) -> bool:
+    # People type "Blue" and "blue" alike; a program that changes a value's case or type means it.
+    if claim.receipt or claim.kind in ("member", "triple"):
+        return alike(claim.value, value)
+    return type(claim.value) is type(value) and as_text(claim.value) == as_text(value)
+
+
+def _begin(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
+    previous = state.fact if state and state.fact.version else None
+    place = claim.place if claim.audience != "fleet" else None
+    fact = Fact(
+        id=claim.id,
+        slot=state.fact.slot if state else Slot(viewpoint.audience, claim.topic).id,
+        kind=claim.kind,
+        category=Subject(claim.category, claim.owner).name,
+        key=claim.key,
+        value=claim.value,
+        text=f"{claim.speaker}: {claim.text}" if claim.speaker else claim.text,
+        audience=claim.audience,
+        handles=viewpoint.handles if claim.audience == "person" else None,
+        group=place and place.group,
+        channel=place and place.channel,
+        about=claim.owner,
+        speaker=claim.speaker,
+        tier=claim.pin or "hot",
+        version=previous.version + 1 if previous else 1,
+        at=claim.at,
+        expires_at=claim.expires_at,
+        supersedes=previous and previous.id,
+        written_by=claim.agent,
+        source=claim.source,
+        messages=_with([], claim.message),
+    )
+    return State(
+        fact=fact,
+        through=claim.order,
+        arrival=claim.arrival,
+        relates=claim.relates,
+        pinned=claim.pin is not None,
+        speakers=_speakers([], claim),
+        sessions=_with([], claim.session),
+        writers={claim.agent: claim.at},
+    )
+
+
+def _repeat(state: State, claim: Claim) -> State:
+    fact = replace(
+        state.fact,
+        id=claim.id if claim.arrival < state.arrival else state.fact.id,
+        channel=claim.place.channel if claim.place and claim.audience != "fleet" else None,
+        tier=claim.pin or (state.fact.tier if state.pinned else "hot"),
+        at=claim.at,
+        expires_at=claim.expires_at,
+        written_by=claim.agent,
+        source=claim.source,
+        messages=_with(state.fact.messages, claim.message),
+    )
+    return State(
+        fact=fact,
+        through=claim.order,
+        arrival=min(claim.arrival, state.arrival),
+        relates=state.relates or claim.relates,
+        pinned=state.pinned or claim.pin is not None,
+        speakers=_speakers(state.speakers, claim),
+        sessions=_with(state.sessions, claim.session),
+        writers={**state.writers, claim.agent: claim.at},
+    )
+
+
+def _retract(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
+    if state is None or state.fact.version == 0:
+        # Kept because it may take back what the same person said before another audience.
+        denial = _begin(None, claim, viewpoint)
+        return replace(denial, fact=replace(denial.fact, version=0), empty=True)
+    if claim.value is not None and not alike(claim.value, state.fact.value):
+        return replace(state, through=claim.order)
+    return replace(
+        state,
+        fact=replace(state.fact, at=claim.at),
+        through=claim.order,
+        empty=True,
+        speakers=_speakers([], claim),
+    )
+
+
+def _with(sources: list[str], source: str | None) -> list[str]:
+    return sources if source is None or source in sources else [*sources[1 - MAX_SOURCES :], source]
+
+
+def _speakers(speakers: list[str], claim: Claim) -> list[str]:
+    return speakers if claim.place is None or claim.place.handle in speakers else [*speakers, claim.place.handle]

@@ -1,0 +1,156 @@
+"""What each reader sees, and what they must be told when it changes.
+
+Every audience has a view, with a row for each of its slots. A person's view also has a row for
+each group slot whose current claim is theirs, and of the rows on one topic only the newest is shown.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from factbus.models import Fact, UpdateKind
+from memory.audiences import SPACE, group_key, handle_key, person_key
+from memory.changes import Log, blank
+from memory.fold import State, alike
+from memory.slots import Slot, Subject, with_subject
+
+
+class Position(NamedTuple):
+    reader: str
+    topic: str
+
+
+class Row(Struct):
+    reader: str
+    topic: str
+    state: State
+    live: bool  # it held when last resolved; once it has expired, the sweep has yet to say so
+    shown: bool
+    seq: int
+
+    @property
+    def slot(self) -> Slot:
+        """The slot that this row shows, which for a person's row may be a group's."""
+        fact = self.state.fact
+        if fact.channel is None or fact.group is None:
+            return Slot(self.reader, self.topic)
+        subject = Subject(fact.bare_category, fact.about)
+        return Slot(group_key(fact.channel, fact.group), with_subject(self.topic, subject))
+
+    @property
+    def own(self) -> bool:
+        return self.state.fact.audience != "group" or self.reader.startswith("g")
+
+
+def positions(slot: Slot, state: State | None, persons: Mapping[str, list[str]]) -> list[Position]:
+    """Where a slot's rows go. `persons` gives all the handles of each of its speakers."""
+    if state is None:
+        return []
+    found = [Position(*slot)]
+    if state.fact.audience == "group":
+        topic = with_subject(slot.topic, Subject(state.fact.bare_category))
+        speakers = [speaker for speaker in state.speakers if state.fact.about in (None, speaker)]
+        found += [Position(person_key(persons[speaker]), topic) for speaker in speakers]
+    return found
+
+
+def newest(states: Iterable[State]) -> State | None:
+    """Of a person's and their groups' slots on one topic, the one that counts."""
+    winner = None
+    for state in sorted(states, key=lambda state: (state.fact.at, state.through)):
+        denies_another = (
+            winner is not None
+            and state.fact.version == 0
+            and state.fact.value is not None
+            and not alike(state.fact.value, winner.fact.value)
+        )
+        if not denies_another:
+            winner = state
+    return winner
+
+
+def about(state: State) -> list[str]:
+    """The keys whose erasure covers this state."""
+    fact = state.fact
+    keys = [handle_key(handle) for handle in fact.handles or state.speakers]
+    if fact.channel and fact.group:
+        keys.append(group_key(fact.channel, fact.group))
+    return keys
+
+
+class _News(NamedTuple):
+    state: State
+    readers: list[str]
+    rows: list[Row]
+
+
+class Views:
+    """The rows that a transaction has read, and its edits to them."""
+
+    def __init__(self) -> None:
+        self.rows: dict[Position, dict[str, Row]] = {}
+        # By position and slot id: the row as stored, for each one that has changed since.
+        self.stored: dict[tuple[Position, str], Row | None] = {}
+        self._edits: dict[Position, dict[str, State | None]] = defaultdict(dict)
+
+    def put(self, position: Position, slot_id: str, state: State | None) -> None:
+        self._edits[position][slot_id] = state
+
+    def announce(self, log: Log, now: datetime, *, erasing: bool = False) -> None:
+        """Apply the edits, and log one change for each thing that some reader must hear."""
+        news: dict[tuple[UpdateKind, str], _News] = {}
+        for position, edits in self._edits.items():
+            for slot_id, old, new in self._apply(position, edits, now):
+                row = new or old
+                assert row is not None
+                heard = [(position.reader, old and old.shown, new and new.shown)]
+                if row.own:
+                    heard.append((SPACE, old and old.live, new and new.live))
+                for reader, saw, sees in heard:
+                    if told := _difference(old if saw else None, new, bool(sees), erasing):
+                        item = news.setdefault((told[0], slot_id), _News(told[1], [], []))
+                        item.readers.append(reader)
+                        if new and reader == SPACE:
+                            item.rows.append(new)
+        self._edits.clear()
+        # Removals first, so that nobody holds two values of one thing even for a moment.
+        for (kind, _), item in sorted(news.items(), key=lambda pair: pair[0][0] in ("fact", "amended")):
+            fact: Fact = blank(item.state.fact) if erasing and kind != "fact" else item.state.fact
+            sessions = item.state.sessions if kind in ("fact", "amended") else None
+            seq = log.add(kind, item.readers, about=about(item.state), fact=fact, sessions=sessions)
+            for row in item.rows:
+                row.seq = seq
+
+    def _apply(
+        self, position: Position, edits: dict[str, State | None], now: datetime
+    ) -> Iterable[tuple[str, Row | None, Row | None]]:
+        rows = self.rows[position]
+        states = {slot_id: row.state for slot_id, row in rows.items()} | edits
+        present = [state for state in states.values() if state]
+        winner = present[0] if len(present) == 1 else newest(present)
+        for slot_id, state in states.items():
+            old, new = rows.pop(slot_id, None), None
+            if state:
+                live = state.holds(now)
+                new = rows[slot_id] = Row(*position, state, live, live and state is winner, old.seq if old else 0)
+            if old != new or slot_id in edits:
+                self.stored.setdefault((position, slot_id), old)
+                if old or new:
+                    yield slot_id, old, new
+
+
+def _difference(seen: Row | None, new: Row | None, sees: bool, erasing: bool) -> tuple[UpdateKind, State] | None:
+    if new is None or not sees:
+        if seen is None:
+            return None
+        lapsed = new is not None and not new.live and not new.state.empty
+        return "expired" if lapsed else "retracted", seen.state
+    # An erasure blanks the slot's past changes, so what remains of it is told afresh.
+    if seen is None or erasing or seen.state.fact.id != new.state.fact.id:
+        return "fact", new.state
+    if (seen.state.fact, seen.state.sessions) != (new.state.fact, new.state.sessions):
+        return "amended", new.state
+    return None
