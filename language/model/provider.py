@@ -1,0 +1,221 @@
+"""Calls a chat-completions endpoint, in the form that it accepts."""
+
+import asyncio
+import json
+import re
+import time
+from collections.abc import Callable, Mapping
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import msgspec
+import openai
+from msgspec import Struct
+from msgspec.structs import replace
+
+from factbus.errors import Unavailable
+from language.model.prompt import SCHEMA
+from language.model.reply import Unusable
+from memory.settings import Settings
+
+_FORMATS = {
+    "json_schema": {
+        "type": "json_schema",
+        "json_schema": {"name": "facts", "strict": True, "schema": SCHEMA},
+    },
+    "json_object": {"type": "json_object"},
+}
+_PROBE = [{"role": "user", "content": 'Reply with exactly this JSON: {"facts":[]}'}]
+_PROBE_TOKENS = 64
+_MAX_PAUSE = 900
+_REFUSALS = frozenset({400, 403, 413, 422})
+_ADVICE = {
+    401: "check OPENAI_API_KEY or OPENROUTER_API_KEY",
+    402: "the account is out of credit",
+    404: "check FACTBUS_MODEL, and that OPENAI_BASE_URL ends as the provider says, usually in /v1",
+    429: "a rate limit or quota was reached; lower FACTBUS_MODEL_CALLS or raise the quota",
+}
+
+
+class TimedOut(Unavailable):
+    """The endpoint did not answer in time."""
+
+
+class _Refused(Exception):
+    """The endpoint refused a request, for its parameters or for its text."""
+
+
+class _Form(Struct, frozen=True):
+    """The optional parameters that are sent."""
+
+    format: str | None = None
+    temperature: bool = False
+    limit: str | None = None
+
+
+# Best first. `max_tokens` leads because those who dislike it say so, while its successor can be ignored.
+_OPTIONS: dict[str, list[Any]] = {
+    "format": list(_FORMATS),
+    "temperature": [True],
+    "limit": ["max_tokens", "max_completion_tokens"],
+}
+
+
+class Provider:
+    def __init__(self, settings: Settings, on_usage: Callable[[int, int], None]) -> None:
+        self._settings = settings
+        self._on_usage = on_usage
+        self._client = openai.AsyncOpenAI(
+            base_url=settings.model_url,
+            api_key=(settings.model_key or "").strip() or "none",  # local servers need no key; the SDK does
+            max_retries=0,
+            timeout=None,  # ours covers the whole call, so a reply that trickles cannot outlast it
+            http_client=openai.DefaultAioHttpClient(),
+        )
+        self._form = _Form(**{name: choices[0] for name, choices in _OPTIONS.items()})
+        self._negotiating = asyncio.Lock()
+        self._paused_until = 0.0
+
+    @property
+    def pause(self) -> float:
+        """Seconds until the provider's Retry-After has passed."""
+        return max(0.0, self._paused_until - time.monotonic())
+
+    async def complete(self, instructions: str, data: str, limit: int) -> str:
+        """The model's whole reply. Raises `Unusable` if this input is at fault, else `Unavailable`."""
+        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
+        while True:
+            form = self._form
+            try:
+                return _content(await self._call(messages, form, limit))
+            except _Refused as refusal:
+                await self._negotiate(form)
+                if self._form == form:
+                    raise Unusable(f"the provider refused this message ({refusal})") from None
+
+    async def check(self) -> None:
+        await self._negotiate(self._form)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _negotiate(self, tried: _Form) -> None:
+        """Finds the richest form that works. Providers word refusals in every way, so tiny calls decide."""
+        async with self._negotiating:
+            if self._form != tried or await self._accepts(tried):
+                return
+            form = _Form()
+            try:
+                await self._call(_PROBE, form, _PROBE_TOKENS)
+            except _Refused as refusal:
+                raise Unavailable(
+                    f"the model endpoint refuses even a plain request ({refusal}): "
+                    "check FACTBUS_MODEL, the API key and the account's credit"
+                ) from None
+            for name, choices in _OPTIONS.items():
+                for choice in choices:
+                    if await self._accepts(richer := replace(form, **{name: choice})):
+                        form = richer
+                        break
+            self._form = form
+
+    async def _accepts(self, form: _Form) -> bool:
+        try:
+            await self._call(_PROBE, form, _PROBE_TOKENS)
+        except _Refused:
+            return False
+        return True
+
+    async def _call(self, messages: list[dict[str, str]], form: _Form, limit: int) -> dict[str, Any]:
+        """The first choice of one completion."""
+        body: dict[str, Any] = {"model": self._settings.model, "messages": messages}
+        if form.format:
+            body["response_format"] = _FORMATS[form.format]
+        if form.temperature:
+            body["temperature"] = 0
+        if form.limit:
+            body[form.limit] = limit
+        match _json(await self._post(body)):
+            case {"error": error} | {"choices": [{"error": error}, *_]} if error:
+                code = error.get("code") if isinstance(error, dict) else None
+                raise _failure(code if isinstance(code, int) else 200, error)
+            case {"choices": [{"message": dict()} as choice, *_]} as reply if (
+                choice.get("finish_reason") != "error"
+            ):
+                self._count(reply.get("usage"))
+                return dict(choice)
+        raise Unavailable("the model endpoint's answer is not a chat completion: check OPENAI_BASE_URL")
+
+    async def _post(self, body: dict[str, Any]) -> bytes:
+        if self.pause:
+            raise Unavailable(f"the model endpoint asked for a pause; {self.pause:.0f} s are left")
+        timeout = self._settings.model_timeout
+        try:
+            async with asyncio.timeout(timeout):
+                # Bytes in and out skip the SDK's models, which cost CPU and validate nothing.
+                return await self._client.post(
+                    "/chat/completions", cast_to=bytes, content=msgspec.json.encode(body)
+                )
+        except TimeoutError:
+            raise TimedOut(
+                f"the model did not answer in {timeout:g} s: check it, or raise FACTBUS_MODEL_TIMEOUT"
+            ) from None
+        except openai.APIStatusError as error:
+            if error.status_code not in _REFUSALS:
+                pause = _retry_after(error.response.headers)
+                self._paused_until = max(self._paused_until, time.monotonic() + pause)
+            raise _failure(error.status_code, error.body) from None
+        except openai.OpenAIError:
+            raise Unavailable("the model endpoint cannot be reached: check it, and OPENAI_BASE_URL") from None
+
+    def _count(self, usage: object) -> None:
+        match usage:
+            case {"prompt_tokens": int(prompt), "completion_tokens": int(completion)}:
+                self._on_usage(max(prompt, 0), max(completion, 0))
+            case _:
+                self._on_usage(0, 0)
+
+
+def _json(body: bytes) -> object:
+    try:
+        return json.loads(body.decode(errors="replace"))  # msgspec would refuse half an emoji
+    except (ValueError, RecursionError):
+        return None
+
+
+def _content(choice: dict[str, Any]) -> str:
+    message, finish = choice["message"], choice.get("finish_reason")
+    if finish == "length":
+        raise Unusable("the model's reply was cut off")
+    if finish == "content_filter" or message.get("refusal"):
+        raise Unusable("the model declined this message")
+    content = message.get("content")
+    if isinstance(content, list):
+        content = "".join(
+            str(p.get("text")) for p in content if isinstance(p, dict) and p.get("type") == "text"
+        )
+    if not isinstance(content, str) or not content:
+        raise Unusable("the model's reply was empty")
+    return content
+
+
+def _failure(status: int, error: object) -> Exception:
+    """Names the status and the provider's code. Its prose is left out: that can repeat the text or the key."""
+    cause = "an error inside HTTP 200" if status == 200 else f"HTTP {status}"
+    match error:
+        case {"code": str(code)} | {"type": str(code)} if re.fullmatch(r"[a-z_]{3,40}", code):
+            cause += f", {code}"
+    if status in _REFUSALS:
+        return _Refused(cause)
+    return Unavailable(f"the model endpoint answered {cause}: {_ADVICE.get(status, 'check the provider')}")
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    value = headers.get("retry-after", "0")
+    try:
+        seconds = (
+            float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
+        )
+    except (ValueError, OverflowError):
+        return 0
+    return min(seconds, _MAX_PAUSE)

@@ -1,0 +1,81 @@
+"""Compares what a model wrote with what was said, ignoring case, accents, punctuation and endings."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from os.path import commonprefix
+
+# Thai, kana, Han and Hangul: a word cannot be cut out of these at spaces.
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+
+_WORD = re.compile(rf"[{UNSPACED}]+|\d+|[^\W\d_{UNSPACED}]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_CLOCK = re.compile(r"\b(\d\d?):(\d\d)(?::00)?\b")
+_COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
+_NUMBERS = {word: str(number) for number, word in enumerate(_COUNTING.split())}
+_JOINERS = frozenset({"a", "an", "the", "and", "at", "in", "on", "of", "to", "s", "am", "is", "i", "my"})
+_LONG_NUMBER = 7
+
+
+def words(text: str) -> list[str]:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    return _WORD.findall(_THOUSANDS.sub("", text).casefold())
+
+
+def squash(text: str) -> str:
+    return "".join(words(text))
+
+
+class Wording:
+    """A text that is asked which words it holds."""
+
+    def __init__(self, text: str) -> None:
+        found = words(text)
+        self._squashed = "".join(found)
+        self._words = {*found, *(_NUMBERS[word] for word in found if word in _NUMBERS)}
+        self._words |= {word.lstrip("0") for word in found if word.startswith("0")}
+        self._by_start: defaultdict[str, list[str]] = defaultdict(list)
+        for word in self._words:
+            self._by_start[word[:3]].append(word)
+
+    def quotes(self, phrase: str) -> bool:
+        """Whether the phrase is here word for word."""
+        squashed = squash(phrase)
+        return bool(squashed) and squashed in self._squashed
+
+    def supports(self, phrase: str) -> bool:
+        """Whether every word and number of the phrase is here."""
+        squashed = squash(phrase)
+        if len(squashed) >= _LONG_NUMBER and squashed.isdecimal():
+            return squashed in self._squashed  # a phone number, however it is grouped
+        return bool(squashed) and not self.missing(phrase)
+
+    def missing(self, phrase: str) -> list[str]:
+        found = words(_CLOCK.sub(self._as_said, phrase))
+        telling = [word for word in found if word not in _JOINERS] or found
+        return [word for word in telling if not self._has(word)]
+
+    def _as_said(self, clock: re.Match[str]) -> str:
+        """Turns 15:00 back into the 3 of "3pm"."""
+        hour, minute = int(clock[1]), clock[2]
+        if str(hour) not in self._words and hour > 12:
+            hour -= 12
+        return str(hour) if minute == "00" else f"{hour} {minute}"
+
+    def _has(self, word: str) -> bool:
+        if word in self._words or _NUMBERS.get(word) in self._words:
+            return True
+        if word.isdecimal():
+            return word.lstrip("0") in self._words
+        if _IS_UNSPACED.match(word):
+            return word in self._squashed
+        return any(_same_stem(word, other) for other in self._by_start.get(word[:3], ()))
+
+
+def _same_stem(one: str, other: str) -> bool:
+    shared = len(commonprefix([one, other]))  # noqa: RUF071
+    short, long = sorted((len(one), len(other)))
+    return shared >= max(3, long - 3) and (shared == short or shared >= max(4, short - 1))
