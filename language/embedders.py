@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from factbus.errors import Unavailable
+from language.foreign import is_foreign, spelling_vector
 from memory.settings import Settings
 
 if TYPE_CHECKING:
@@ -24,6 +25,33 @@ MAX_CHARACTERS = 2_000
 MAX_TOKENS = 256
 # In order of preference: the quantised model is a quarter of the size, and retrieves as well.
 MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+# Unrelated to each other and to most talk. Changing them changes every vector space.
+PROBES = (
+    "Granite weathers slowly in a dry climate.",
+    "Why does a prism split light?",
+    "The treaty was signed by eleven delegates.",
+    "A semicolon joins two clauses.",
+    "How is a polynomial factored?",
+    "Lichen covered the abandoned lighthouse.",
+    "The auditor questioned the depreciation schedule.",
+    "Tighten the flange before opening the valve.",
+    "Who composed the coronation anthem?",
+    "Octopuses have three hearts.",
+    "The compiler rejected the nested macro.",
+    "She folded the paper into a crane.",
+    "The jury could not reach a verdict.",
+    "When does the comet return?",
+    "Zinc keeps iron from rusting.",
+    "The umpire called off the innings.",
+    "Is the monsoon late this year?",
+    "Pharaohs were buried with amulets.",
+    "His passport photo was blurred.",
+    "Yeast turns sugar into gas.",
+    "The ferry leaves from the north pier.",
+    "What does this proverb mean?",
+    "An antibody binds to one antigen.",
+    "They repainted the fence twice.",
+)
 
 
 class Embedder(ABC):
@@ -40,6 +68,7 @@ class Embedder(ABC):
             if not self._loaded:
                 with _failures(self.name):
                     await self._open()
+                    self._common = _unit(_unit(await self._encode(PROBES)).mean(axis=0, keepdims=True))[0]
                 self._loaded = True
 
     async def embed(self, texts: Sequence[str]) -> Vectors:
@@ -49,7 +78,10 @@ class Embedder(ABC):
         if not self._loaded:
             await self.load()
         with _failures(self.name):
-            return _unit(await self._encode([text[:MAX_CHARACTERS] for text in texts]))
+            vectors = _unit(await self._encode([text[:MAX_CHARACTERS] for text in texts]))
+            # Some models give any two texts a cosine of 0.8. Without what all texts share, it is near 0.
+            # A trace stays, so that a text with nothing else is still a unit vector.
+            return _unit(vectors - 0.999 * np.outer(vectors @ self._common, self._common))
 
     @abstractmethod
     async def close(self) -> None: ...
@@ -91,14 +123,27 @@ class _Model:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._english_only = "[UNK]" in self._tokenizer.tokenize("咖啡", padding=None)
         self._inputs = [wanted.name for wanted in self._session.get_inputs()]
+        self._size: int = len(self._infer("."))
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         # One by one: a quantised model scales by the whole batch, so a vector would depend on its company.
         return np.stack([self._encode(text) for text in texts])
 
     def _encode(self, text: str) -> Vectors:
-        ids = np.array([self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids], np.int64)
+        # To an English model, all Chinese sentences mean much the same, as do all German ones.
+        if self._english_only and is_foreign(text, self._count_tokens):
+            return spelling_vector(text, self._size)
+        return self._infer(text)
+
+    def _count_tokens(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False, padding=None, truncation=None))
+
+    def _infer(self, text: str) -> Vectors:
+        ids = np.array(
+            [self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids], np.int64
+        )
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]
         vector: Vectors = output.mean(axis=0) if output.ndim == 2 else output

@@ -1,27 +1,39 @@
 """One audience's facts, laid out for ranking."""
 
 import math
+import re
 from array import array
 from collections import defaultdict
 from functools import partial
 from zlib import crc32
 
+import msgspec
 import numpy as np
-from msgspec import Struct
 from numpy.typing import NDArray
 
-from factbus.models import Fact, normalise
-from memory.ranking.terms import terms
+from factbus.models import SPEAKER, Fact, normalise
+from memory.ranking.terms import terms, words
+from memory.ranking.timeline import Timeline
 
 Vector = NDArray[np.float32]
+Rows = NDArray[np.intp]
 Label = str | tuple[str, str]
 """What rows are listed under: a keyword, or a field and its value."""
 
 TIERS = {"hot": 0, "warm": 1, "cold": 2}
-COLUMNS = ("at", "expires", "length", "tier", "lot", "embedded")
+_COLUMNS = {
+    "at": "d",
+    "expires": "d",
+    "length": "f",
+    "tier": "b",
+    "message": "i",
+    "name": "i",
+    "lot": "I",
+    "embedded": "b",
+}
 
 
-class Entry(Struct):
+class Entry(msgspec.Struct):
     """A fact, with what ranking needs to know beside it."""
 
     fact: Fact
@@ -33,16 +45,18 @@ class Entry(Struct):
 class Index:
     """Rows are only appended. A removed row is marked expired, and dropped once most rows are."""
 
-    __slots__ = ("_columns", "_postings", "_rows", "_vectors", "entries")
+    __slots__ = ("_columns", "_names", "_postings", "_rows", "_vectors", "entries", "timeline")
 
     def __init__(self) -> None:
         self._clear()
 
     def _clear(self) -> None:
         self.entries: list[Entry | None] = []
+        self.timeline = Timeline()
         self._rows: dict[str, int] = {}
         self._postings: defaultdict[Label, array[int]] = defaultdict(partial(array, "i"))
-        self._columns = {name: array("d") for name in COLUMNS}
+        self._columns: dict[str, array[float]] = {name: array(code) for name, code in _COLUMNS.items()}
+        self._names = bytearray()  # a line of category and key per row; the `name` column is where it ends
         self._vectors: Vector = np.empty((0, 0), np.float32)
 
     def __len__(self) -> int:
@@ -50,7 +64,7 @@ class Index:
 
     def put(self, entry: Entry) -> None:
         """Add the entry, or replace its slot's. The vector is kept if the words are the same."""
-        vector = self._vector(entry.fact.slot, entry.words)
+        vector = self._kept_vector(entry)
         self.remove(entry.fact.slot)
         self._append(entry, vector)
 
@@ -58,10 +72,11 @@ class Index:
         row = self._rows.pop(slot, None)
         if row is None:
             return
+        self.timeline.remove(self.entry(row).fact)
         self.entries[row] = None
         self._columns["expires"][row] = -math.inf
         if len(self.entries) > 2 * len(self._rows):
-            kept = [(entry, self._vector(entry.fact.slot, entry.words)) for entry in self.entries if entry]
+            kept = [(entry, self._kept_vector(entry)) for entry in self.entries if entry]
             self._clear()
             for entry, vector in kept:
                 self._append(entry, vector)
@@ -73,7 +88,7 @@ class Index:
             return
         if len(vector) != self._vectors.shape[1]:  # the first vector, or another embedder's
             self._vectors = np.empty((0, len(vector)), np.float32)
-            self._columns["embedded"] = array("d", [0]) * len(self.entries)
+            self._columns["embedded"] = array("b", bytes(len(self.entries)))
         if row >= len(self._vectors):
             grown = np.zeros((max(len(self.entries), row * 3 // 2), len(vector)), np.float32)
             grown[: len(self._vectors)] = self._vectors
@@ -81,44 +96,94 @@ class Index:
         self._vectors[row] = vector
         self._columns["embedded"][row] = 1
 
+    def entry(self, row: int) -> Entry:
+        entry = self.entries[row]
+        assert entry, "a removed row is never ranked"
+        return entry
+
+    def vector(self, row: int) -> Vector | None:
+        return self._vectors[row] if self._columns["embedded"][row] else None
+
     def column(self, name: str) -> NDArray[np.float64]:
         return np.array(self._columns[name])
 
-    def rows(self, label: Label) -> NDArray[np.intp]:
+    def rows(self, label: Label) -> Rows:
         return np.array(self._postings.get(label, ()), np.intp)
 
-    def cosines(self, vector: Vector) -> Vector:
+    def rows_named(self, part: str) -> Rows:
+        """The rows whose category and key hold this text."""
+        needle = _name(part)
+        if not needle or needle not in self._names:
+            return np.empty(0, np.intp)
+        starts = [match.start() for match in re.finditer(re.escape(needle) + b".*", self._names)]
+        return np.searchsorted(self.column("name"), starts, side="right")
+
+    def cosines(self, vector: Vector | None) -> Vector:
         """Each row's cosine with the vector; NaN where there is nothing to compare."""
         cosines = np.full(len(self.entries), np.nan, np.float32)
-        if len(vector) == self._vectors.shape[1]:
+        if vector is not None and len(vector) == self._vectors.shape[1]:
             vectors = self._vectors[: len(cosines)]
-            cosines[: len(vectors)] = vectors @ vector
+            cosines[: len(vectors)] = vectors @ vector.astype(np.float32, copy=False)
             cosines[self.column("embedded") == 0] = np.nan
         return cosines
 
-    def _vector(self, slot: str, words: str) -> Vector | None:
-        row = self._rows.get(slot)
-        if row is None or not self._columns["embedded"][row]:
-            return None
-        entry = self.entries[row]
-        return self._vectors[row] if entry and entry.words == words else None
+    def _kept_vector(self, entry: Entry) -> Vector | None:
+        row = self._rows.get(entry.fact.slot)
+        return self.vector(row) if row is not None and self.entry(row).words == entry.words else None
 
     def _append(self, entry: Entry, vector: Vector | None) -> None:
         fact, row = entry.fact, len(self.entries)
         self.entries.append(entry)
         self._rows[fact.slot] = row
-        keywords = terms(
-            entry.words if fact.kind == "note" else f"{entry.words} {fact.category} {fact.key} {fact.value}"
-        )
-        for label in (
-            *keywords,
-            ("category", normalise(fact.category)),
-            *(("session", s) for s in entry.sessions),
-        ):
+        found = keywords(entry)
+        for label in (*found, *_fields(entry)):
             self._postings[label].append(row)
+        if fact.kind != "note":
+            self._names += _name(f"{fact.category} {fact.key}") + b"\n"
         expires = fact.expires_at.timestamp() if fact.expires_at else math.inf
-        values = (fact.at.timestamp(), expires, len(keywords), TIERS[fact.tier], crc32(fact.slot.encode()), 0)
+        message = self.timeline.add(fact)
+        values = (
+            fact.at.timestamp(),
+            expires,
+            len(found),
+            TIERS[fact.tier],
+            message,
+            len(self._names),
+            crc32(fact.slot.encode()),
+            0,
+        )
         for column, value in zip(self._columns.values(), values, strict=True):
             column.append(value)
         if vector is not None:
             self.set_vector(fact.slot, vector)
+
+
+def keywords(entry: Entry) -> set[str]:
+    """What an entry is found by. A note's category and key, and a speaker's handle, say nothing."""
+    fact = entry.fact
+    text = f"{entry.speaker or ''} {entry.words}"
+    if fact.kind == "note":
+        return terms(text)
+    subject = "" if fact.category == SPEAKER else fact.category.removeprefix(fact.about or "")
+    return terms(f"{text} {subject} {fact.key} {_plain(fact.value)}")
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return msgspec.json.encode(value).decode().replace("\\n", " ").replace("\\t", " ")
+
+
+def _fields(entry: Entry) -> list[Label]:
+    labels: list[Label] = [("category", normalise(entry.fact.category))]
+    if entry.sessions:
+        labels += [("session", session) for session in entry.sessions]
+    if entry.speaker:
+        labels += [("speaker", term) for term in terms(entry.speaker)]
+    if entry.fact.about:
+        labels.append(("about", entry.fact.about))
+    return labels
+
+
+def _name(text: str) -> bytes:
+    return " ".join(words(text)).encode()

@@ -1,53 +1,117 @@
 """The one ranking behind `search` and `context`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Required, TypedDict, Unpack
 
 import numpy as np
 
 from factbus.models import Tier, normalise
-from memory.ranking.index import TIERS, Entry, Index, Vector
-from memory.ranking.terms import terms
+from memory.ranking.evidence import Evidence, Scores
+from memory.ranking.gate import convincing
+from memory.ranking.index import TIERS, Entry, Index, Rows, Vector
+from memory.ranking.pool import Mask, Pool
+from memory.ranking.updates import newer_first
+
+SHORTLIST = 50
+NAMED = 3  # points for holding the query in the category or key
+REPEAT = 2  # points off for each better fact of the same message
+FAINT = 0.2  # a cosine under this is no match
+
+
+class Options(TypedDict, total=False):
+    limit: Required[int]
+    tier: Tier | None
+    category: str | None
+    without_session: str | None  # leave out what was learned in this session
+    asker: str | None  # the handle that "I" and "my" stand for
 
 
 def search(
+    indexes: Sequence[Index], query: str, vector: Vector | None, now: datetime, **options: Unpack[Options]
+) -> list[Entry]:
+    """The facts that match the query by keyword, meaning, or part of a category or key. Best first."""
+    return _rank(indexes, query, vector, now, options, strict=False)
+
+
+def relevant(
+    indexes: Sequence[Index], query: str, vector: Vector | None, now: datetime, **options: Unpack[Options]
+) -> list[Entry]:
+    """As `search`, but only the facts that match well enough for a place in the prompt."""
+    return _rank(indexes, query, vector, now, options, strict=True)
+
+
+def _rank(
     indexes: Sequence[Index],
     query: str,
     vector: Vector | None,
     now: datetime,
+    options: Options,
     *,
-    limit: int,
-    tier: Tier | None = None,
-    category: str | None = None,
-    without_session: str | None = None,
-    asker: str | None = None,
+    strict: bool,
 ) -> list[Entry]:
-    """The facts that match the query, best first."""
-    found = []
-    for index in indexes:
-        shown = index.column("expires") > now.timestamp()
-        if tier:
-            shown &= index.column("tier") == TIERS[tier]
-        if category:
-            shown &= np.isin(np.arange(len(shown)), index.rows(("category", normalise(category))))
-        if without_session:
-            shown[index.rows(("session", without_session))] = False
-        score = np.zeros(len(shown))
-        for term in terms(query[:2000]):
-            rows = index.rows(term)
-            score[rows] += np.log(1 + len(shown) / (len(rows) + 0.5))
-        if vector is not None:
-            score += 10 * np.maximum(np.nan_to_num(index.cosines(vector)) - 0.25, 0)
-        score *= shown
-        for row in np.argsort(-score)[:limit]:
-            if score[row] > 0 and (entry := index.entries[row]):
-                found.append((score[row], entry.fact.at, entry.fact.slot, entry))
-    return [entry for *_, entry in sorted(found, reverse=True)[:limit]]
+    pool = Pool([index for index in indexes if len(index)])
+    if not pool.size:
+        return []
+    live = pool.column("expires") > now.timestamp()
+    wanted = _wanted(pool, live, options)
+    if not wanted.any():
+        return []
+    evidence = Evidence(pool, live, query, vector, now, options.get("asker"))
+    if strict:
+        matches = convincing(evidence, wanted)
+    else:
+        named = pool.rows_named(evidence.question)
+        evidence.points[named] += NAMED
+        matches = (evidence.matched > 0) | (evidence.cosines >= FAINT)
+        matches[named] = True
+    rows = np.flatnonzero(matches & wanted)
+    if not len(rows):
+        return []
+    messages = pool.messages()
+    scores = evidence.scores(_best(pool, rows, evidence.points, SHORTLIST), messages)
+    best = _best(pool, rows, scores, max(SHORTLIST, options["limit"]))
+    ordered = newer_first(evidence, _in_order(pool, best, scores, messages))
+    return [pool.entry(row) for row in ordered[: options["limit"]]]
 
 
-def relevant(
-    indexes: Sequence[Index], query: str, vector: Vector | None, now: datetime, **options: Any
-) -> list[Entry]:
-    """The facts worth a place in the prompt."""
-    return search(indexes, query, vector, now, **options)
+def _wanted(pool: Pool, live: Mask, options: Options) -> Mask:
+    wanted = live.copy()
+    if tier := options.get("tier"):
+        wanted &= pool.column("tier") == TIERS[tier]
+    if category := options.get("category"):
+        wanted &= pool.mask([("category", normalise(category))])
+    if session := options.get("without_session"):
+        wanted[pool.rows(("session", session))] = False
+    return wanted
+
+
+def _best(pool: Pool, rows: Rows, scores: Scores, count: int) -> Rows:
+    """The `count` best rows. Ties go by tier, time and slot, never by the order of insertion."""
+    if len(rows) <= count:
+        return rows
+    rounded = scores[rows].round(3)
+    last = np.partition(rounded, -count)[-count]
+    better, tied = rows[rounded > last], rows[rounded == last]
+    room = count - len(better)
+    if len(tied) > room:
+        order = np.lexsort([pool.column("lot")[tied], -pool.column("at")[tied], pool.column("tier")[tied]])
+        tied = tied[order[:room]]
+    return np.concatenate([better, tied])
+
+
+def _in_order(pool: Pool, rows: Rows, scores: Scores, messages: Rows) -> list[int]:
+    """Best first, without letting one message fill the top places."""
+    ranked = []
+    for row, score, message in zip(
+        rows.tolist(), scores[rows].round(3).tolist(), messages[rows].tolist(), strict=True
+    ):
+        fact = pool.entry(row).fact
+        ranked.append((-score, TIERS[fact.tier], -fact.at.timestamp(), fact.slot, row, message))
+    seen: Counter[int] = Counter()
+    spread = []
+    for place, (cost, *_, row, message) in enumerate(sorted(ranked)):
+        spread.append((cost + REPEAT * seen[message], place, row))
+        seen[message] += 1
+    return [row for *_, row in sorted(spread)]

@@ -9,13 +9,17 @@ import Stemmer
 from memory.ranking.vocabulary import BASE_FORMS, FUNCTION_CHARACTERS, FUNCTION_WORDS
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: scripts whose words are not set apart by spaces.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+    "\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+)
 # `\w` leaves out the vowel signs of Indic scripts, which would cut their words apart.
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]").match
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
+_CLITICS = re.compile(r"['’](?:s|d|m|ll|re|ve)\b|\b[a-z]{1,6}n['’]t\b", re.IGNORECASE)
 _LONGEST_WORD = 64
 
 _stem = Stemmer.Stemmer("english", 0).stemWord
@@ -38,6 +42,8 @@ def words(text: str) -> list[str]:
 
 def terms(text: str) -> set[str]:
     """The keywords of a text: stems without function words, and n-grams for unspaced scripts."""
+    if "'" in text or "’" in text:
+        text = _CLITICS.sub(" ", text)
     found: set[str] = set()
     for word in words(text):
         found.update(_short_word_terms(word) if len(word) <= _LONGEST_WORD else _word_terms(word))

@@ -8,19 +8,18 @@ def _words(text: str) -> frozenset[str]:
 
 
 ENGLISH = _words("""
-    a about after again all also am an and any anything are aren as at be because been before being both
-    but by can could couldn d did didn do does doesn doing don done during each ever for from had hadn has
-    hasn have haven having he her here hers herself him himself his how i if in into is isn it its itself
-    just ll m many me might mine more most much must my myself no nor not of off on onto or other our ours
-    out over please re really s shall she should shouldn so some something such t than that the their
-    theirs them themselves then there these they this those through to too up us ve very was wasn we were
-    weren what when where which while who whom whose why will with would wouldn you your yours yourself
+    a about after again all also am an and any anything are as at be because been before being both but by
+    can could did do does doing done during each ever for from had has have having he her here hers herself
+    him himself his how i if im in into is it its itself just many me might mine more most much must my myself
+    no nor not of off on onto or other our ours out over please really shall she should so some something
+    such than that the their theirs them themselves then there these they this those through to too up us
+    very was we were what when where which while who whom whose why with would you your yours yourself
 """)
 
 # German, Spanish, French, Italian, Portuguese, Dutch and Russian, less what is also an English word or name.
-_OTHERS = _words("""
+OTHER_LANGUAGES = _words("""
     aber auch auf aus bei bist das dass dein dem der dich dir du ein eine einem einen einer es fur habe
-    haben ich ihr im ist kann mein meine meinem meinen meiner mich mir nach nicht oder sich sie sind und uns
+    haben ich ihr ist kann mein meine meinem meinen meiner mich mir nach nicht oder sich sie sind und uns
     vom wann warum welche wer wie wir wo zu zum zur
     como cual cuando de donde el ella en esta estoy las lo los mi mis para pero por que quien se su sus te
     tengo tu un una unos y yo
@@ -32,7 +31,7 @@ _OTHERS = _words("""
     а в вы где и из к как когда кто меня мне мои моя мы на не о он она по с ты у что это я
 """)
 
-FUNCTION_WORDS = ENGLISH | _OTHERS
+FUNCTION_WORDS = ENGLISH | OTHER_LANGUAGES
 
 # Chinese pronouns, particles and question words, and Japanese particles and endings.
 FUNCTION_CHARACTERS = re.compile(
