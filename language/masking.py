@@ -11,12 +11,12 @@ MASK = "[secret]"
 
 # Keys that their issuers mark with a prefix.
 _KEY_SHAPES = (
-    r"fb_[\w-]{43}(?![\w-])",  # Factbus
-    r"sk-(?=[\w-]{0,60}[A-Z0-9]{2}|[\w-]{0,60}[a-z][A-Z0-9])(?=[\w-]{0,60}[A-Za-z0-9]{12})[\w-]{20}",
+    r"fb_[\w-]{43}",  # Factbus
+    r"sk-(?=[\w-]{0,60}[A-Za-z0-9]{16})[\w-]{20}",  # OpenAI, Anthropic, OpenRouter and their imitators
     r"[sr]k_(?:live|test|prod)_\w{10}|whsec_[\w+/]{20}",  # Stripe
     r"gh[pousr]_\w{20}|github_pat_\w{20}|gl(?:pat|dt|ft|rt|ptt|cbt|oas|soat|imt|agent)-[\w.-]{19}\w",
     r"xox[abeoprs]-[\w-]{10}|xapp-\d-[\w-]{10}",  # Slack
-    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b",  # AWS
+    r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Z0-9])",  # AWS
     r"AIza[\w-]{30}|GOCSPX-[\w-]{20}|ya29\.[\w.-]{19}\w",  # Google
     r"(?:hf|gsk|npm|r8|shpat|shpss|shpca|shppa|lin_api|ntn|secret|sbp|do[por]_v1)_[A-Za-z0-9]{30}",
     r"(?:xai|pplx|tvly)-[A-Za-z0-9]{30}|pypi-AgE[\w-]{30}|sq0(?:csp|atp)-[\w-]{22}",
@@ -25,10 +25,10 @@ _KEY_SHAPES = (
     r"EAA[A-Za-z0-9]{80}",  # Meta
     r"(?:bot)?\d{8,12}:AA[\w-]{30}",  # Telegram
     r"[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27}",  # Discord
-    r"eyJ[\w-]{8,}+\.[\w-]*+(?:\.[\w-]++){1,3}",  # JWT
+    r"eyJ[\w-]{8,1024}+\.[\w-]*+(?:\.[\w-]++){1,3}",  # JWT
 )
 _LONG_WORD = re.compile(r"(?<![!-~])[!-~]{16}")
-_KEY = re.compile(rf"(?<![A-Za-z0-9])(?<![\w-]-)(?<!_)(?:{'|'.join(_KEY_SHAPES)})[\w-]*+", re.ASCII)
+_KEY = re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(_KEY_SHAPES)})[\w-]*+", re.ASCII)
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z0-9 ]{1,44}-----|\Z)", re.DOTALL
 )
@@ -38,7 +38,7 @@ _IN_CONTEXT = tuple(
     re.compile(pattern, re.ASCII)
     for pattern in (
         r"://[^\s:/@]*+:(?P<secret>(?!\d+[/?#])[^\s/]+)@",
-        r"(?i)[?&](?:sig|signature|x-amz-signature|token|key|auth)=(?P<secret>[\w%.~+/=-]{16,}+)",
+        r"(?i)[?&](?:sig|(?:x-amz-)?signature|(?:access_|api_?)?(?:token|key)|auth)=(?P<secret>(?![\da-f]{8}-)[\w%.~+/=-]{16,}+)",
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{20,}+)",
         r"(?i)\bbearer (?P<secret>(?=[a-z._-]{0,40}\d)[\w.~+/=-]{16,}+)",
         r"(?i)\bauthorization[\"']?: ?[\"']?(?:basic|bearer|token) (?P<secret>[\w.~+/=-]{8,}+)",
@@ -67,56 +67,59 @@ _PASSWORD_CJK = r"密码|密碼|口令|パスワード|暗証番号|비밀번호
 _CODE = r"pin(?:[ _-]?(?:code|number))?|cv[vc]2?"
 _CREDENTIAL = (
     r"(?:api|access|secret|private|signing|encryption|account|master)[ _-]?key"
-    r"|(?:api|access|auth|bearer|bot|refresh|session)[ _-]?token|(?:client|api|app|signing|webhook)[ _-]?secret"
+    r"|(?:api|access|auth|bearer|bot|refresh|session)[ _-]?token"
+    r"|(?:client|api|app|signing|webhook)[ _-]?secret"
 )
 _HINT = re.compile(
     r"pass|pw|kennwort|wachtwoord|contrase|senha|hasło|şifre|пароль|पासवर्ड|phrase|pin|cv[vc]|key|token|secret|"
     + _PASSWORD_CJK
 )
 _NAME = (
-    rf"(?P<password>{_PASSWORD}|\bpw|(?<=_)pass|\bpass(?= ?[:=]))|(?<![a-z])(?P<code>{_CODE})"
+    rf"(?P<password>{_PASSWORD}|\bpw|(?<=_)pass|(?<!ing )\bpass(?= ?[:=]))|(?<![a-z])(?P<code>{_CODE})"
     rf"|{_CREDENTIAL}|token|(?<!\[)secret|(?<![a-z])(?P<key>key)"
 )
 _IS = r"is|was|to|est|es|ist|lautet|è|é|это|是"
+_OF_WHAT = r"\s(?:for|to|of|on|at|de|del|du|da|do|für|от|для)(?:\s[^\s,;:=]{1,40}){1,4}?"
+_SIGN = r"\s{0,8}(?:=>|:=|[:=：])\*{0,2}\s{0,8}"
+_VERB = (
+    rf"(?:['’]s|\s[-–—]|(?:\s(?:has been|is|was))?\s(?:changed|set|reset) to|\s{{1,8}}(?:{_IS}))"
+    r"(?:\s(?:now|still|just))?\s?[:,]?\s{1,8}"
+)
 _NAMED = re.compile(
-    rf"(?:{_NAME})(?![^\W_])[\"'*`]{{0,2}}"
-    rf"(?:(?: (?:for|to|of|on|at|de|del|du|da|do|für|от|для)(?: [^\s,;:=]{{1,40}}){{1,4}}?)??"
-    rf"(?P<link>[ \t]{{0,8}}(?:=>|:=|[:=：])\*{{0,2}}\s{{0,8}}|(?:['’]s| [-–—]"
-    rf"|(?: (?:has been|is|was))? (?:changed|set|reset) to| (?:{_IS}))(?: (?:now|still|just))? ?[:,]?\s{{1,8}})| )",
-    re.IGNORECASE,
+    rf"(?:{_NAME})(?![^\W_])[\"'*`]{{0,2}}(?:(?:{_OF_WHAT})??(?P<link>{_SIGN}|{_VERB})|\s)", re.IGNORECASE
 )
 _NAMED_CJK = re.compile(
-    rf"(?:{_PASSWORD_CJK})(?:是|为|為|改成了?|改为|は|는|은)?[ :：=「“]{{0,3}}(?P<secret>(?!\[secret\])[!-~]{{4,}}+)"
+    rf"(?:{_PASSWORD_CJK})(?:是|为|為|改成了?|改为|は|는|은)?[ :：=「“]{{0,3}}"
+    r"(?P<secret>[!-~]{4,}+)"
 )
 _NAMED_AFTER = re.compile(
     rf"(?<!\S)(?P<secret>\S{{4,64}}+) (?:is|as) (?:my|the|our|your) (?:\w{{1,20}} )?(?:{_PASSWORD})\b(?! \w)",
     re.IGNORECASE,
 )
-_QUOTED = re.compile(
-    r'"([^"\n]{1,256})"|\'([^\'\n]{1,256})\'|`([^`\n]{1,256})`|[“‘«„]([^”’»“\n]{1,256})[”’»“]'
-)
+_QUOTED = re.compile(r"""(["'`])(.{0,256}?)\1|[“‘«„](.{1,256}?)[”’»“]""")
 _WORD = re.compile(r"\S+")
 _NEXT_WORD = re.compile(r" ([^\W_]{1,40})(?![^\s.,;!?])")
 _DIGITS = re.compile(r"\d{3,12}(?!\w)")
 _RANDOM = re.compile(
     r"(?=\D*\d)(?=[^A-Za-z]*[A-Za-z])[\w+/=.~!@#$%^&*-]+|(?:[a-z+/_-]*+[A-Z]++){6}\S*", re.ASCII
 )
+_UUID_OR_COMMIT = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{40}")
 _UNLIKE_A_WORD = re.compile(r"\d|[^\W_][!@#$%^&*_+=]+[^\W_]|[@#$%^&*+]")
 
 # Words that say something about a password, or end one made of several words.
-_PLAIN_WORDS = frozenset(
-    """a about after again all also always an and are as at bad because been before being below blank broken but
-    by case-sensitive changed changing compromised correct different due easy empty encrypted expired expiring
-    fine for forgotten from getting going good hard hashed her here hidden his i if in incorrect inside invalid
-    is it its kept known leaked locked long longer lost managed mandatory missing much my needed never new no
-    none not now null of ok okay old on only optional or our please pretty private probably protected quite
-    really required reset rotated safe same saved secret secure sent set shared short simple so something
-    somewhere still stored strong super taped thanks that the their then there this to too true false under
-    unknown used valid very weak what when where which with working written wrong you your
-    abgelaufen auf falsch im nicht sehr sicher und zu dans et expiré faible le pas sur très trop demasiado
-    el en incorrecta la muy segura y e errada fraca muito não non troppo niet в и на не неверный очень
-    слишком""".split()  # noqa: SIM905
-)
+_PLAIN = """
+a about after again all also always an and are as at bad because been before being below blank broken but by
+case-sensitive changed changing compromised correct different due easy empty encrypted expired expiring fine
+for forgotten from getting going good hard hashed her here hidden his i if in incorrect inside invalid is it
+its kept known leaked locked long longer lost managed mandatory missing much my needed never new no none not
+now null of ok okay old on only optional or our please pretty private probably protected quite really required
+reset rotated safe same saved secret secure sent set shared short simple so something somewhere still stored
+strong super thanks that the their then there this to too true false under unknown used valid very weak what
+when where which with working written wrong you your
+abgelaufen auf falsch im nicht sehr sicher und zu dans et expiré faible le pas sur très trop demasiado el en
+incorrecta la muy segura y e errada fraca muito não non troppo niet в и на не неверный очень слишком
+"""
+_PLAIN_WORDS = frozenset(_PLAIN.split())
 
 _SECRET_NAME = re.compile(
     rf"(?:{_PASSWORD}|{_PASSWORD_CJK}|{_CREDENTIAL}|(?:^| )(?:{_CODE}|pw)|(?:db|smtp|admin|user) pass)s?"
@@ -124,9 +127,9 @@ _SECRET_NAME = re.compile(
 )
 _MAYBE_SECRET_NAME = re.compile(r"(?:token|secret|credential)s?$")
 _NAME_BREAK = re.compile(r"[\s_.:/-]+|(?<=[a-z])(?=[A-Z])")
-_ASKS = re.compile(
-    rf"(?:\b(?:{_PASSWORD}|{_CODE}|{_CREDENTIAL})\b|{_PASSWORD_CJK})(?! (?:manager|policy))", re.IGNORECASE
-)
+_ASKS = re.compile(rf"(?i)\b(?:{_PASSWORD}|{_CODE}|{_CREDENTIAL})\b(?! (?:manager|policy))|{_PASSWORD_CJK}")
+_ASKS_ABOUT = re.compile(r"(?i)\s*(?:when|where|why|how|who|did|have|has)\b")
+_SENTENCE = re.compile(r"[^.?!。？]+[.?!。？]*")
 _LEAD_IN = re.compile(r"(?i)(?:(?:sure|ok|okay|yes|yeah|try|use|it['’]?s|it is|that['’]s)[,:]? ){0,3}")
 _REPLIES = frozenset({"yes", "yeah", "yep", "nope", "sure", "done", "why", "lol", "sorry", "later", "forgot"})
 
@@ -157,7 +160,7 @@ def mask_value(value: Any, key: str | None = None) -> Any:
     if isinstance(value, str):
         return mask(value)
     if isinstance(value, dict):
-        return {mask(name): mask_value(item, name) for name, item in value.items()}
+        return _mask_object(value)
     if isinstance(value, list):
         return [mask_value(item, key) for item in value]
     if isinstance(value, int) and key and "card" in key.lower() and _is_card(str(value)):
@@ -168,7 +171,7 @@ def mask_value(value: Any, key: str | None = None) -> Any:
 def mask_answer(text: str, before: str | None) -> str:
     """Like `mask`, and also hides a bare reply to a turn that asked for a secret."""
     text = mask(text)
-    if not before or MASK in text or not _ASKS.search(before[-300:]):
+    if not before or MASK in text or not _asks_for_secret(before[-300:]):
         return text
     lead_in = _LEAD_IN.match(text)
     words = text[lead_in.end() if lead_in else 0 :].split()
@@ -179,6 +182,22 @@ def mask_answer(text: str, before: str | None) -> str:
     if plain or not (len(words) == 1 or _UNLIKE_A_WORD.search(word)):
         return text
     return text.replace(words[0], MASK, 1)
+
+
+def _asks_for_secret(turn: str) -> bool:
+    sentences = _SENTENCE.findall(turn)
+    questions = [sentence for sentence in sentences if sentence.endswith(("?", "？"))] or sentences
+    return any(_ASKS.search(question) and not _ASKS_ABOUT.match(question) for question in questions)
+
+
+def _mask_object(value: dict[str, Any]) -> dict[str, Any]:
+    masked: dict[str, Any] = {}
+    for name, item in value.items():
+        new_name = mask(name)
+        if new_name in masked:  # two secrets as names must not become one entry
+            new_name += f" {len(masked) + 1}"
+        masked[new_name] = mask_value(item, name)
+    return masked
 
 
 def _names_secret(key: str, value: Any) -> bool:
@@ -223,35 +242,44 @@ def _mask_named(text: str) -> str:
 
 
 def _secret_after(name: re.Match[str]) -> tuple[int, int] | None:
-    text, start = name.string, name.end()
+    text, start, link = name.string, name.end(), name["link"] or ""
     if name["code"]:
         digits = _DIGITS.match(text, start)
-        return digits.span() if digits else None
-    quoted = _QUOTED.match(text, start)
-    if quoted:
+        shortest = 4 if name["code"].lower().startswith("pin") else 3
+        return digits.span() if digits and len(digits[0]) >= shortest else None
+    if quoted := _QUOTED.match(text, start):
         start, end = quoted.span(quoted.lastindex or 0)
-    elif word := _WORD.match(text, start, start + 256):
-        end = start + len(word[0].rstrip(".,;?)"))
+        value = text[start:end]
     else:
-        return None
-    value = text[start:end]
+        value = _word_at(text, start, 256)
     if not value or value.startswith(MASK):
         return None
     if not name["password"]:
-        stated = name["link"] and not name["key"]
-        if len(value) < (8 if stated else 20) or not _RANDOM.fullmatch(value):
+        if not _is_credential(value, stated=bool(link) and not name["key"]):
             return None
-    elif not quoted and not _is_password(value, name["link"]):
+    elif not quoted and not _is_password(value, link):
         return None
-    elif not quoted and value.isalpha() and "=" not in name["link"]:
+    if quoted:
+        return start, end
+    end = start + len(_word_at(text, start, len(text)))
+    if name["password"] and value.isalpha() and "=" not in link:
         while (word := _NEXT_WORD.match(text, end)) and word[1].lower() not in _PLAIN_WORDS:
             end = word.end()
-    if end - start == 256 and (word := _WORD.match(text, end)):
-        end = word.end()
     return start, end
 
 
-def _is_password(value: str, link: str | None) -> bool:
-    if link is None or link.strip().lower() == "to":
+def _word_at(text: str, start: int, limit: int) -> str:
+    word = _WORD.match(text, start, start + limit)
+    return word[0].rstrip(".,;?)") if word else ""
+
+
+def _is_credential(value: str, stated: bool) -> bool:
+    if not stated and (len(value) < 20 or _UUID_OR_COMMIT.fullmatch(value)):
+        return False
+    return len(value) >= 8 and bool(_RANDOM.fullmatch(value))
+
+
+def _is_password(value: str, link: str) -> bool:
+    if link.strip().lower() in ("", "to"):
         return len(value) >= 4 and bool(_UNLIKE_A_WORD.search(value))
-    return value.lower().rstrip("!") not in _PLAIN_WORDS
+    return link == "=" or value.lower().rstrip("!") not in _PLAIN_WORDS

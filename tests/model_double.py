@@ -34,6 +34,7 @@ class ModelDouble:
     def __init__(self, port=0, delay=0.0, record=True):
         self.mode = "ok"
         self.delay = delay
+        self.stalls = None  # a call with a turn that holds this text hangs
         self.retry_after = None  # sent with a 429
         self.refuses = set()  # any of "json_schema", "json_object" and the names of parameters
         self.facts = None  # text -> Drafts, or dicts in the reply's format; by default the built-in extractor
@@ -103,7 +104,7 @@ class ModelDouble:
             with self._arrived:
                 self.requests.append(body)
                 self._arrived.notify_all()
-        while self._held:
+        while self._held or (self.stalls and any(self.stalls in m["text"] for m in messages_of(body))):
             await asyncio.sleep(0.005)
         if self.delay:
             await asyncio.sleep(self.delay)
@@ -139,7 +140,8 @@ class ModelDouble:
         else:
             found = [extraction.drafts for extraction in await self._builtin.extract(_turns(messages), [])]
         return [
-            {"id": message["id"]} | (_proposal(fact, message["text"]) if isinstance(fact, Draft) else fact)
+            {"id": message.get("id", 1)}
+            | (_proposal(fact, message["text"]) if isinstance(fact, Draft) else fact)
             for message, facts in zip(messages, found, strict=True)
             for fact in facts
         ]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from factbus.errors import Unavailable
 from language.model import prompt, reply
 from language.model.grounding import Grounding
-from language.model.provider import Provider, TimedOut
+from language.model.provider import Provider
 from language.model.reply import Proposal, Unusable
 from memory.drafts import Draft, Extraction, KnownKey, Turn
 from memory.settings import Settings
@@ -19,7 +19,6 @@ from memory.settings import Settings
 # With the instructions and the reply, this fits the 4,096-token context that local servers start with.
 _CALL_TOKENS = 1_800
 _TURN_TOKENS = 20
-_REPLY_TOKENS = 1_024
 _SMALLEST_PIECE = 1_000
 _LONGEST_WAIT = 60
 _BREAKS = (re.compile(r"\n|[.!?]\s|[。！？]"), re.compile(r"\s"))
@@ -85,12 +84,6 @@ class _Job:
             return
         try:
             await self._call(batch, again)
-        except TimedOut:
-            if len(batch) == 1:
-                raise
-            # A slow model would time out on this backlog for ever; a dead one fails the check too.
-            await self._provider.check()
-            await self._run_apart(batch)
         except Unusable as error:
             if len(batch) > 1 or len(batch[0].turn.text) > _SMALLEST_PIECE:
                 await self._run_apart(batch if len(batch) > 1 else _halves(batch[0]))
@@ -106,24 +99,21 @@ class _Job:
     async def _call(self, batch: list[_Piece], again: bool) -> None:
         turns = [piece.turn for piece in batch]
         shown = prompt.choose_known(turns, self._known)
-        instructions = prompt.INSTRUCTIONS + (prompt.SECOND_TRY if again else "")
-        # A second try gets more room, which a reasoning model may have used up.
-        limit = (_REPLY_TOKENS + sum(piece.tokens for piece in batch)) * (3 if again else 1)
-        content = await self._complete(instructions, prompt.render(turns, shown), limit)
+        content = await self._complete(prompt.build(turns, shown, again))
         labels = prompt.labels(turns)
         for piece, proposals in zip(batch, reply.parse(content, len(batch)), strict=True):
             if proposals:
                 shown = self._keep(piece, proposals, shown, labels) + shown
 
-    async def _complete(self, instructions: str, data: str, limit: int) -> str:
+    async def _complete(self, request: prompt.Prompt) -> str:
         try:
-            content = await self._provider.complete(instructions, data, limit)
+            content = await self._provider.complete(request)
         except Unavailable:
             # Starting over would meet the same rate limit at the same call, so a short pause is sat out.
             if not self._begun or not 0 < self._provider.pause <= _LONGEST_WAIT:
                 raise
             await asyncio.sleep(self._provider.pause + 0.01)
-            content = await self._provider.complete(instructions, data, limit)
+            content = await self._provider.complete(request)
         self._begun = True
         return content
 

@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 from factbus.models import SPEAKER, Kind, normalise
 from language.masking import MASK, mask, mask_value
+from language.model import cues
 from language.model.reply import Proposal, clean
 from language.model.words import Wording, squash, words
 from memory.drafts import NOTE, Draft, KnownKey, Turn
@@ -17,17 +19,9 @@ _MAX_FACTS = 100
 _MAX_LIFE = timedelta(days=3_660)
 _SELF = frozenset({SPEAKER, "i", "me", "my", "myself", "sender", "speaker"})
 _BOOLEANS = frozenset({"true", "false", "yes", "no"})
-_ARTICLE = re.compile(r"(?:the )?(?P<own>(?:my|(?:user|sender|speaker)['’]s) )?")
+_OWNED = re.compile(r"^(?:my|(?:user|sender|speaker)['’]s) ")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T(?=\d))?")
-_YES = re.compile(r"(?i)\W*(?:(?:yes|yeah|yep|correct|right|sure|s[ií]|sim|oui|ja|да)\b|是|对|對|はい|네)")
-_TIME = re.compile(
-    r"(?i)\d|day|morrow|night|morning|noon|evening|week|month|year|hour|minute|until|till|\bnext\b"
-    r"|\b(?:mon|tues?|wed|thu|thurs|fri|sat|sun)\b|\b(?:jan|feb|march|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-    r"|hoy|mañana|ayer|semana|hasta|lunes|martes|miércoles|jueves|viernes|sábado|domingo|hoje|amanhã|feira"
-    r"|hui\b|demain|\bhier\b|semaine|jusqu|(?:lun|mar|mercre|jeu|vendre|same)di\b|dimanche|oggi|domani|dì\b"
-    r"|heute|morgen|gestern|woch|tag\b|\bbis\b|сегодня|завтра|вчера|недел|[天日周週月年曜点時]|오늘|내일|요일"
-)
 
 
 class _Refused(Exception):
@@ -45,7 +39,7 @@ class Grounding:
         self._said = Wording(turn.text)
         # The turn before is a source only when this one answers its question with a yes.
         before = turn.before or ""
-        confirmed = _YES.match(turn.text) and ("?" in before or "？" in before)
+        confirmed = cues.YES.match(turn.text) and ("?" in before or "？" in before)
         self._source = Wording(f"{turn.text} {before}") if confirmed else self._said
         self._context = f"{turn.text} {before}"
 
@@ -64,7 +58,9 @@ class Grounding:
 
     def _draft(self, proposal: Proposal, values: list[str]) -> Draft:
         quote = clean(proposal.quote)
-        is_note = proposal.kind == "note"
+        # A wrong retraction loses a true fact, so a doubtful one is kept as a note and replaces nothing.
+        doubtful = bool(proposal.retract) and not cues.ENDING.search(self._turn.text)
+        is_note = proposal.kind == "note" or doubtful
         parts = [quote] if is_note else [part for part in _ELLIPSIS.split(quote) if squash(part)]
         if not parts or not all(map(self._said.quotes, parts)):
             raise _Refused("citing words that are not in the message")
@@ -102,26 +98,28 @@ class Grounding:
 
     def _subject(self, proposal: Proposal) -> tuple[str, bool]:
         subject = normalise(mask(clean(proposal.subject)).replace("_", " "))
-        article = _ARTICLE.match(subject)
-        assert article is not None
-        name = subject[article.end() :]
+        name = _OWNED.sub("", subject.removeprefix("the "))
         if subject in self._selves or name in self._selves:
             return SPEAKER, True
-        # A model that is shown db-17 is apt to file db-18 under it.
-        numbers = set(filter(str.isdecimal, words(name)))
-        said = set(filter(str.isdecimal, words(self._context))) if numbers else set()
-        label = "".join(re.findall(r"^[^\d]*", name)).strip()
-        mistaken = said and not numbers <= said and self._said.supports(label)
-        if name in self._labels or mistaken:
+        if name in self._labels or self._misnumbered(name):
             raise _Refused("about a subject that is not in the message")
-        return name, bool(proposal.own or article["own"])
+        return name, bool(proposal.own or _OWNED.match(subject.removeprefix("the ")))
+
+    def _misnumbered(self, subject: str) -> bool:
+        """A model that is shown db-17 is apt to file db-18 under it."""
+        return any(
+            number.isdecimal()
+            and re.search(rf"(?i)\b{re.escape(word)}[ #_-]?\d", self._turn.text)
+            and not self._said.supports(number)
+            for word, number in pairwise(words(subject))
+        )
 
     def _bears_out(self, value: str, key: str) -> bool:
         if value.lower() in _BOOLEANS:
             return any(self._source.supports(word) for word in words(key) if len(word) > 3)
         undated = _DATE.sub(" ", value)
         if undated != value and not squash(undated):
-            return bool(_TIME.search(self._turn.text))
+            return bool(cues.TIME.search(self._turn.text))
         return self._source.supports(undated)
 
     def _retracted(self, value: str, topic: str, kind: Kind, same: list[KnownKey]) -> object:
@@ -142,7 +140,9 @@ class Grounding:
         bare = f"{'My' if category == SPEAKER else category} {key.replace('_', ' ')}: {value}"
         allowed, own_words = Wording(f"{self._context} {bare}"), Wording(bare)
         foreign = [other for other in others if not own_words.supports(other)]
-        for text in (clean(proposal.text), clean(proposal.quote)):
+        sentence, quote = clean(proposal.text), clean(proposal.quote)
+        drops_negation = cues.NOT.search(quote) and not cues.NOT.search(sentence)
+        for text in [quote] if drops_negation else [sentence, quote]:
             if _is_faithful(text, value, allowed, foreign):
                 # "Tomorrow" goes stale, so the date stays beside it.
                 return mask(
@@ -152,7 +152,7 @@ class Grounding:
 
     def _expiry(self, proposal: Proposal) -> datetime | None:
         # An invented end would lose a lasting fact, so the message must speak of time.
-        if not proposal.until or not _TIME.search(self._turn.text):
+        if not proposal.until or not cues.TIME.search(self._turn.text):
             return None
         try:
             end = datetime.fromisoformat(proposal.until)
@@ -176,4 +176,6 @@ def _is_faithful(text: str, value: str, allowed: Wording, foreign: Collection[st
     # A linking word or two may be new; a name, a number or a translation may not.
     new = allowed.missing(text)
     names = {squash(word) for word in text.split()[1:] if word[0].isupper()}
-    return len(new) <= 2 and all(word.isalpha() and word.isascii() and word not in names for word in new)
+    if len(new) > 2 or not all(word.isalpha() and word.isascii() and word not in names for word in new):
+        return False
+    return 2 * sum(map(allowed.supports, words(text))) >= len(words(text))

@@ -5,6 +5,7 @@ import json
 import re
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -14,21 +15,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from factbus.errors import Unavailable
-from language.model.prompt import SCHEMA
+from language.model.prompt import PROBE, Prompt
 from language.model.reply import Unusable
 from memory.settings import Settings
 
-_FORMATS = {
-    "json_schema": {
-        "type": "json_schema",
-        "json_schema": {"name": "facts", "strict": True, "schema": SCHEMA},
-    },
-    "json_object": {"type": "json_object"},
-}
-_PROBE = [{"role": "user", "content": 'Reply with exactly this JSON: {"facts":[]}'}]
-_PROBE_TOKENS = 64
 _MAX_PAUSE = 900
 _REFUSALS = frozenset({400, 403, 413, 422})
+_INPUT_FAULTS = ("context_length_exceeded", "content_filter")
 _ADVICE = {
     401: "check OPENAI_API_KEY or OPENROUTER_API_KEY",
     402: "the account is out of credit",
@@ -37,7 +30,7 @@ _ADVICE = {
 }
 
 
-class TimedOut(Unavailable):
+class _TimedOut(Unavailable):
     """The endpoint did not answer in time."""
 
 
@@ -55,7 +48,7 @@ class _Form(Struct, frozen=True):
 
 # Best first. `max_tokens` leads because those who dislike it say so, while its successor can be ignored.
 _OPTIONS: dict[str, list[Any]] = {
-    "format": list(_FORMATS),
+    "format": ["json_schema", "json_object"],
     "temperature": [True],
     "limit": ["max_tokens", "max_completion_tokens"],
 }
@@ -81,17 +74,26 @@ class Provider:
         """Seconds until the provider's Retry-After has passed."""
         return max(0.0, self._paused_until - time.monotonic())
 
-    async def complete(self, instructions: str, data: str, limit: int) -> str:
+    async def complete(self, prompt: Prompt) -> str:
         """The model's whole reply. Raises `Unusable` if this input is at fault, else `Unavailable`."""
-        messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
-        while True:
-            form = self._form
-            try:
-                return _content(await self._call(messages, form, limit))
-            except _Refused as refusal:
-                await self._negotiate(form)
-                if self._form == form:
-                    raise Unusable(f"the provider refused this message ({refusal})") from None
+        try:
+            return await self._complete(prompt)
+        except _TimedOut as error:
+            # A model that loops on one input would hold up its audience for ever. A dead one fails the check.
+            await self.check()
+            raise Unusable(str(error)) from None
+
+    async def _complete(self, prompt: Prompt) -> str:
+        form = self._form
+        with suppress(_Refused):
+            return _content(await self._call(prompt, form))
+        await self._negotiate(form)
+        # If the form is sound, the room asked for the reply may be more than this model has.
+        form = replace(form, limit=None) if self._form == form else self._form
+        try:
+            return _content(await self._call(prompt, form))
+        except _Refused as refusal:
+            raise Unusable(f"the provider refused this message ({refusal})") from None
 
     async def check(self) -> None:
         await self._negotiate(self._form)
@@ -100,49 +102,59 @@ class Provider:
         await self._client.close()
 
     async def _negotiate(self, tried: _Form) -> None:
-        """Finds the richest form that works. Providers word refusals in every way, so tiny calls decide."""
+        """Finds a form that works. Providers word their refusals in every way, so tiny calls decide."""
+        if self._form != tried or await self._accepts(tried):
+            return
         async with self._negotiating:
-            if self._form != tried or await self._accepts(tried):
-                return
-            form = _Form()
-            try:
-                await self._call(_PROBE, form, _PROBE_TOKENS)
-            except _Refused as refusal:
-                raise Unavailable(
-                    f"the model endpoint refuses even a plain request ({refusal}): "
-                    "check FACTBUS_MODEL, the API key and the account's credit"
-                ) from None
-            for name, choices in _OPTIONS.items():
-                for choice in choices:
-                    if await self._accepts(richer := replace(form, **{name: choice})):
-                        form = richer
-                        break
-            self._form = form
+            if self._form == tried:
+                self._form = await self._richest_form()
+
+    async def _richest_form(self) -> _Form:
+        form = _Form()
+        try:
+            await self._call(PROBE, form)
+        except _Refused as refusal:
+            raise Unavailable(
+                f"the model endpoint refuses even a plain request ({refusal}): "
+                "check FACTBUS_MODEL, the API key and the account's credit"
+            ) from None
+        for name, choices in _OPTIONS.items():
+            for choice in choices:
+                if await self._accepts(richer := replace(form, **{name: choice})):
+                    form = richer
+                    break
+        return form
 
     async def _accepts(self, form: _Form) -> bool:
         try:
-            await self._call(_PROBE, form, _PROBE_TOKENS)
+            await self._call(PROBE, form)
         except _Refused:
             return False
         return True
 
-    async def _call(self, messages: list[dict[str, str]], form: _Form, limit: int) -> dict[str, Any]:
+    async def _call(self, prompt: Prompt, form: _Form) -> dict[str, Any]:
         """The first choice of one completion."""
-        body: dict[str, Any] = {"model": self._settings.model, "messages": messages}
+        body: dict[str, Any] = {"model": self._settings.model, "messages": prompt.messages}
         if form.format:
-            body["response_format"] = _FORMATS[form.format]
+            body["response_format"] = {"type": form.format}
+        if form.format == "json_schema":
+            body["response_format"]["json_schema"] = {
+                "name": "facts",
+                "strict": True,
+                "schema": prompt.schema,
+            }
         if form.temperature:
             body["temperature"] = 0
         if form.limit:
-            body[form.limit] = limit
-        match _json(await self._post(body)):
+            body[form.limit] = prompt.limit
+        reply = _json(await self._post(body))
+        match reply:
             case {"error": error} | {"choices": [{"error": error}, *_]} if error:
-                code = error.get("code") if isinstance(error, dict) else None
-                raise _failure(code if isinstance(code, int) else 200, error)
-            case {"choices": [{"message": dict()} as choice, *_]} as reply if (
-                choice.get("finish_reason") != "error"
-            ):
-                self._count(reply.get("usage"))
+                raise _failure(200, error)
+            case {"choices": [{"finish_reason": "error"}, *_]}:
+                raise _failure(200, None)
+            case {"choices": [{"message": dict()} as choice, *_]}:
+                self._count(reply)
                 return dict(choice)
         raise Unavailable("the model endpoint's answer is not a chat completion: check OPENAI_BASE_URL")
 
@@ -157,7 +169,7 @@ class Provider:
                     "/chat/completions", cast_to=bytes, content=msgspec.json.encode(body)
                 )
         except TimeoutError:
-            raise TimedOut(
+            raise _TimedOut(
                 f"the model did not answer in {timeout:g} s: check it, or raise FACTBUS_MODEL_TIMEOUT"
             ) from None
         except openai.APIStatusError as error:
@@ -165,12 +177,16 @@ class Provider:
                 pause = _retry_after(error.response.headers)
                 self._paused_until = max(self._paused_until, time.monotonic() + pause)
             raise _failure(error.status_code, error.body) from None
+        except ValueError:  # its text would repeat the header
+            raise Unavailable(
+                "OPENAI_API_KEY or OPENAI_BASE_URL holds a stray character: paste it again"
+            ) from None
         except openai.OpenAIError:
             raise Unavailable("the model endpoint cannot be reached: check it, and OPENAI_BASE_URL") from None
 
-    def _count(self, usage: object) -> None:
-        match usage:
-            case {"prompt_tokens": int(prompt), "completion_tokens": int(completion)}:
+    def _count(self, reply: object) -> None:
+        match reply:
+            case {"usage": {"prompt_tokens": int(prompt), "completion_tokens": int(completion)}}:
                 self._on_usage(max(prompt, 0), max(completion, 0))
             case _:
                 self._on_usage(0, 0)
@@ -200,12 +216,15 @@ def _content(choice: dict[str, Any]) -> str:
 
 
 def _failure(status: int, error: object) -> Exception:
-    """Names the status and the provider's code. Its prose is left out: that can repeat the text or the key."""
+    """Names the status and the provider's code, but not its prose, which can repeat the text or the key."""
     cause = "an error inside HTTP 200" if status == 200 else f"HTTP {status}"
     match error:
+        case {"code": int(inner)} if status == 200:
+            status = inner
+            cause += f", {inner}"
         case {"code": str(code)} | {"type": str(code)} if re.fullmatch(r"[a-z_]{3,40}", code):
             cause += f", {code}"
-    if status in _REFUSALS:
+    if status in _REFUSALS or cause.endswith(_INPUT_FAULTS):
         return _Refused(cause)
     return Unavailable(f"the model endpoint answered {cause}: {_ADVICE.get(status, 'check the provider')}")
 
