@@ -1,0 +1,78 @@
+"""Telling what a person typed from what WhatsApp writes under their name."""
+
+import re
+
+LEFT_TO_RIGHT, RIGHT_TO_LEFT = "\u200e", "\u200f"
+
+_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\u061c]")
+
+# Android marks these in no way, so they are known by their wording.
+_NOTICES = """
+null|waiting for this message|waiting for this message. this may take a while|live location shared
+this message was deleted|you deleted this message|missed voice call|missed video call
+missed group voice call|missed group video call|view once message omitted
+image omitted|video omitted|audio omitted|sticker omitted|gif omitted|contact card omitted|document omitted
+se eliminó este mensaje|este mensaje fue eliminado|eliminaste este mensaje|llamada perdida
+llamada de voz perdida|videollamada perdida
+mensagem apagada|esta mensagem foi apagada|essa mensagem foi apagada|você apagou esta mensagem
+você apagou essa mensagem|apagou esta mensagem|chamada de voz perdida|chamada de vídeo perdida
+ce message a été supprimé|vous avez supprimé ce message|appel vocal manqué|appel vidéo manqué
+diese nachricht wurde gelöscht|du hast diese nachricht gelöscht|verpasster sprachanruf|verpasster videoanruf
+questo messaggio è stato eliminato|hai eliminato questo messaggio|chiamata vocale persa|videochiamata persa
+dit bericht is verwijderd|u hebt dit bericht verwijderd|je hebt dit bericht verwijderd
+gemiste spraakoproep|gemiste video-oproep
+данное сообщение удалено|вы удалили данное сообщение|пропущенный аудиозвонок|пропущенный видеозвонок
+це повідомлення видалено|ви видалили це повідомлення
+tato zpráva byla odstraněna|tuto zprávu jste odstranil/a|zmeškaný hovor|zmeškaný videohovor
+ta wiadomość została usunięta|usunięto tę wiadomość|bu mesaj silindi|bu mesajı sildiniz
+cevapsız sesli arama|cevapsız görüntülü arama
+pesan ini dihapus|pesan ini telah dihapus|anda menghapus pesan ini|panggilan suara tak terjawab
+تم حذف هذه الرسالة|لقد حذفت هذه الرسالة|הודעה זו נמחקה|מחקת את ההודעה הזו|यह मैसेज डिलीट कर दिया गया है
+"""
+NOTICES = frozenset(re.split(r"[|\n]", _NOTICES.strip()))
+
+_OPENINGS = ("Messages and calls are end-to-end encrypted", "POLL:\n")
+_FILE_NAME = r"[^\n]{1,255}\.[A-Za-z][A-Za-z0-9]{1,4}"
+_DOCUMENT = re.compile(
+    r"[^\n]{1,255}\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|txt|csv|rtf|epub|zip|rar|apk|vcf|jpe?g|png|mp[34]|m4a)"
+    r"(?: •[^\n]*)?",
+    re.IGNORECASE,
+)
+_LOCATION = re.compile(r"[^:\n]{1,30}: https://maps\.google\.com/\?q=[-\d.,]+")
+_MEDIA = re.compile(
+    r"<[^\W\d](?:[^<>=]*\s[^<>=]+|[^\x00-\x7f]+)>"
+    rf"|(?:[A-Z]{{3}}-\d{{8}}-WA\d+\.\w*|[^\n]{{1,255}}\.vcf|\u200e{_FILE_NAME}) \([^()]+\)"
+    rf"|{_FILE_NAME} \(file attached\)"
+)
+_EDIT_WORDS = "edit|bearbeitet|modifi|bewerkt|измен|upraven|edytow|düzenlen|تعديل|נערכה"
+_EDITED = re.compile(rf" ?<[^<>\n]{{3,30}}(?:{_EDIT_WORDS})[^<>\n]{{0,20}}>$", re.IGNORECASE)
+
+
+def unmarked(text: str) -> str:
+    """The text without the invisible marks that set its direction."""
+    return _MARKS.sub("", text)
+
+
+def typed(body: str, mark: str | None, attached: bool) -> str:
+    """What the sender typed of an entry: its text or its caption, or nothing.
+
+    `mark` is the invisible character that iOS puts before its own words, in any language. It also
+    starts the line of an entry that has something `attached`.
+    """
+    first, _, rest = body.partition("\n")
+    if _is_media(first) or _is_media(unmarked(first)):
+        body, attached = rest, True
+    elif mark and (attached or body.startswith(mark)):
+        body = body.partition(mark)[0]
+    elif mark and body.endswith(">"):  # "This message was edited"
+        body = body.partition(f"{mark}<")[0]
+    text = unmarked(body).strip()
+    text = text[:-80] + _EDITED.sub("", text[-80:])
+    if attached:
+        return "" if _DOCUMENT.fullmatch(text) else text
+    notice = text.rstrip(".").casefold() in NOTICES or text.startswith(_OPENINGS) or _LOCATION.fullmatch(text)
+    return "" if notice else text
+
+
+def _is_media(line: str) -> bool:
+    return len(line) < 400 and _MEDIA.fullmatch(line) is not None
