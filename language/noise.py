@@ -2,19 +2,80 @@
 
 import re
 
+from language.questions import asks, is_offer, tells
+from language.sentences import sentences
+from language.smalltalk import content_words, small_talk
 from memory.drafts import Turn
 
-_WORD = re.compile(r"\w+")
-_FILLER = frozenset({"lol", "ok", "okay", "hi", "hello", "hey", "thanks", "bye", "haha", "yes", "no"})
+_HEARTBEAT = re.compile(
+    r"\W{0,4}(?:(?:heartbeat|keep-?alive|health ?check)(?:[ _:-]{1,3}(?:ok|ping|poll|check|tick))?[\W\dTZ]{0,40}$"
+    r"|no_reply\W{0,4}$|read heartbeat\.md\b|\w+ heartbeat poll\W{0,4}$)",
+    re.I,
+)
+_BOILERPLATE = re.compile(
+    r"\W{0,4}(?:(?:media|image|video|audio|sticker|gif|document|contact card) omitted"
+    r"|(?:this message was|you) deleted(?: this message)?|missed (?:voice|video) call"
+    r"|\S{1,40}(?: \S{1,40})? (?:has )?(?:joined|left) the (?:channel|group|chat|room)"
+    r"|sent from my \w+|(?<=[<\[])(?:media:)?(?:image|photo|video|audio|sticker|file|attachment))\W{0,4}$"
+    r"|\W{0,4}(?:messages and calls are end-to-end encrypted|a new session was started via"
+    r"|you are an? (?:helpful|friendly|ai)\b[\w ,]{0,30}\b(?:assistant|agent)\b)"
+    r"|/[a-z_]{1,32}(?:@\w+)?$",
+    re.I,
+)
+_ASKS_FOR_A_VALUE = re.compile(r"\b(?:what|when|where|who|which)\b", re.I)
+_NO_ANSWER = re.compile(r"\b(?:know|idk|dunno|idea|sure|think|ok|okay|k|kk|wait|sec|check|see|got|noted)\b", re.I)
+_COULD_ANSWER = re.compile(r"\b(?:now|later|soon|here|me|one|morning|afternoon|evening|night|\d+)\b", re.I)
 
 
 def is_question(text: str) -> bool:
-    """Whether the text ends by asking something."""
-    return text.rstrip().endswith(("?", "？", "؟"))
+    """Whether the text ends by asking something, leaving aside small talk after the question."""
+    return last_question(text) is not None
+
+
+def last_question(text: str) -> str | None:
+    """The question with which the text ends, if it does."""
+    for sentence in reversed(sentences(text[-1000:])):
+        if asks(sentence):
+            return sentence
+        if not small_talk(sentence):
+            break
+    return None
 
 
 def noise_reason(turn: Turn) -> str | None:
     """Why the turn holds nothing to remember, or None to keep it."""
-    if all(word in _FILLER for word in _WORD.findall(turn.text.casefold())):
-        return "small talk"
-    return "question" if is_question(turn.text) and ". " not in turn.text else None
+    text = turn.text.strip()
+    if _HEARTBEAT.match(text):
+        return "heartbeat"
+    if _BOILERPLATE.match(text):
+        return "boilerplate"
+    reasons = []
+    for sentence in sentences(text):
+        reason = sentence_noise(sentence)
+        if reason is None:
+            return None
+        reasons.append(reason)
+    if not reasons:
+        return "empty"
+    if "question" in reasons:
+        return "question"
+    if turn.before and _answers(text, reasons[0], turn.before):
+        return None
+    return "acknowledgement" if reasons[0] in ("yes", "no") else reasons[0]
+
+
+def sentence_noise(sentence: str) -> str | None:
+    """The kind of small talk that a sentence is, or "question"; None if it tells something."""
+    if kind := small_talk(sentence):
+        return kind
+    return "question" if asks(sentence) and not tells(sentence) else None
+
+
+def _answers(text: str, kind: str, before: str) -> bool:
+    """Whether words that are small talk alone mean something after this turn."""
+    question = last_question(before)
+    if question is None or not content_words(question) or is_offer(question):
+        return False
+    if _ASKS_FOR_A_VALUE.search(question):
+        return bool(_COULD_ANSWER.search(text)) and len(text.split()) <= 2 and not _NO_ANSWER.search(text)
+    return kind in ("yes", "no")
