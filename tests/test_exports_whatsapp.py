@@ -169,6 +169,11 @@ def test_a_group_stays_a_group_and_apart_from_others(read):
     assert {message.group for message in read(ANDROID, person="Ada", group="G")} == {"G"}
 
 
+def test_a_group_in_which_only_two_have_typed_is_still_a_group(read):
+    for chat in (IOS.rpartition("[25")[0], ANDROID + "25/03/2024, 09:06 - Cy: <Media omitted>"):
+        assert all(message.group for message in read(chat, person="Ada"))
+
+
 def archive(path, members, compression=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(path, "w", compression) as made:
         for name, content in members.items():

@@ -45,26 +45,22 @@ def is_chat(start: str) -> bool:
 
 def read(file: File, job: Import) -> Iterator[Message]:
     lines: dict[str, int] = {}
+    speakers: dict[str, str] = {}
     mark = LEFT_TO_RIGHT
     for entry in _entries(file, job):
         if RIGHT_TO_LEFT in entry.lead or (not lines and entry.lines[0].startswith(RIGHT_TO_LEFT)):
             mark = RIGHT_TO_LEFT
+        # iOS signs its first notice with the chat's name, so a group of two still shows three names.
+        later_notice = lines and entry.ios and entry.lines[0].startswith(mark) and mark not in entry.lead
+        if entry.name and not later_notice:
+            speakers[_sender(entry.name)] = entry.name
         lines.setdefault(entry.date, entry.line)
     if not lines:
         raise Invalid("no line starts with a date and a time that can be read")
     order, days = read_dates(lines, job.date_order)
     job.note(f"Dates are read as {ORDERS[order]}.")
-
-    def messages() -> Iterator[Message]:
-        return _messages(file, job, days, mark)
-
-    # Only a third speaker shows that it is a group; only --person needs to know them all.
-    speakers = {}
-    for message in messages():
-        speakers[message.sender] = message.sender_name or message.sender
-        if len(speakers) > 2 and not job.person:
-            break
-    yield from job.place(Chat(fingerprint(messages()), speakers, direct=len(speakers) <= 2), messages())
+    chat = Chat(fingerprint(_messages(file, job, days, mark)), speakers, direct=len(speakers) <= 2)
+    yield from job.place(chat, _messages(file, job, days, mark))
 
 
 def _messages(file: File, job: Import, days: dict[str, date], mark: str) -> Iterator[Message]:
