@@ -257,15 +257,23 @@ def _secret_after(name: re.Match[str]) -> tuple[int, int] | None:
     if not name["password"]:
         if not _is_credential(value, stated=bool(link) and not name["key"]):
             return None
-    elif not quoted and not _is_password(value, link):
+    elif not quoted and not _is_password(value, link, len(_phrase_after(text, start + len(value)))):
         return None
     if quoted:
         return start, end
     end = start + len(_word_at(text, start, len(text)))
     if name["password"] and value.isalpha() and "=" not in link:
-        while (word := _NEXT_WORD.match(text, end)) and word[1].lower() not in _PLAIN_WORDS:
-            end = word.end()
+        end += sum(map(len, _phrase_after(text, end)))
     return start, end
+
+
+def _phrase_after(text: str, end: int) -> list[str]:
+    """The further words of a passphrase, each with its space."""
+    words: list[str] = []
+    while len(words) < 24 and (word := _NEXT_WORD.match(text, end)) and word[1].lower() not in _PLAIN_WORDS:
+        words.append(word[0])
+        end = word.end()
+    return words
 
 
 def _word_at(text: str, start: int, limit: int) -> str:
@@ -279,7 +287,9 @@ def _is_credential(value: str, stated: bool) -> bool:
     return len(value) >= 8 and bool(_RANDOM.fullmatch(value))
 
 
-def _is_password(value: str, link: str) -> bool:
+def _is_password(value: str, link: str, more_words: int) -> bool:
     if link.strip().lower() in ("", "to"):
         return len(value) >= 4 and bool(_UNLIKE_A_WORD.search(value))
-    return link == "=" or value.lower().rstrip("!") not in _PLAIN_WORDS
+    return (
+        link == "=" or (len(value) > 4 and more_words >= 3) or value.lower().rstrip("!") not in _PLAIN_WORDS
+    )

@@ -50,7 +50,7 @@ def test_a_key_is_masked_wherever_it_stands(key, frame):
         ("my password is {}", "hunter2"),
         ("My password is {}.", "sunshine"),
         ("my password is {} and I live in Oslo", "purple monkey dishwasher"),
-        ("the passphrase is {}", "purple horse battery staple"),
+        ("the passphrase is {}", "correct horse battery staple"),
         ('the wifi password is "{}", enjoy', "open the door"),
         ("The password for the guest wifi is {}", "Tr0ub4dor&3"),
         ("password for staging: {}", "swordfish"),

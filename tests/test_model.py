@@ -9,7 +9,7 @@ from email.utils import format_datetime
 import pytest
 from aiohttp import web
 
-from factbus.errors import Unavailable
+from factbus.errors import Invalid, Unavailable
 from language.model import ModelExtractor
 from memory.drafts import Draft, KnownKey, Turn
 from memory.settings import Settings
@@ -252,6 +252,12 @@ async def test_an_unreachable_endpoint_makes_turns_wait(connect):
         unheard.bind(("127.0.0.1", 0))
         with pytest.raises(Unavailable, match="cannot be reached"):
             await lone(connect(model_url=f"http://127.0.0.1:{unheard.getsockname()[1]}/v1"))
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1/v1", "http://127.0.0.1:port/v1"])
+async def test_a_malformed_url_is_named_at_once(connect, url):
+    with pytest.raises(Invalid, match="OPENAI_BASE_URL"):
+        connect(model_url=url)
 
 
 async def test_a_key_that_no_header_can_hold_is_named(connect):

@@ -8,13 +8,14 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 import msgspec
 import openai
 from msgspec import Struct
 from msgspec.structs import replace
 
-from factbus.errors import Unavailable
+from factbus.errors import Invalid, Unavailable
 from language.model.prompt import PROBE, Prompt
 from language.model.reply import Unusable
 from memory.settings import Settings
@@ -59,7 +60,7 @@ class Provider:
         self._settings = settings
         self._on_usage = on_usage
         self._client = openai.AsyncOpenAI(
-            base_url=settings.model_url,
+            base_url=settings.model_url and _checked(settings.model_url.strip()),
             api_key=(settings.model_key or "").strip() or "none",  # local servers need no key; the SDK does
             max_retries=0,
             timeout=None,  # ours covers the whole call, so a reply that trickles cannot outlast it
@@ -190,6 +191,14 @@ class Provider:
                 self._on_usage(max(prompt, 0), max(completion, 0))
             case _:
                 self._on_usage(0, 0)
+
+
+def _checked(url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
+            return url
+    raise Invalid("OPENAI_BASE_URL must look like https://host/v1 or http://host:port/v1")
 
 
 def _json(body: bytes) -> object:
