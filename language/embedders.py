@@ -79,6 +79,9 @@ class Embedder(ABC):
             await self.load()
         with _failures(self.name):
             vectors = _unit(await self._encode([text[:MAX_CHARACTERS] for text in texts]))
+            if vectors.shape[1] != len(self._common):
+                self._loaded = False
+                raise ValueError(f"its vectors went from {len(self._common)} to {vectors.shape[1]} numbers")
             # Some models give any two texts a cosine of 0.8. Without what all texts share, it is near 0.
             # A trace stays, so that a text with nothing else is still a unit vector.
             return _unit(vectors - 0.999 * np.outer(vectors @ self._common, self._common))

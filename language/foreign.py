@@ -15,7 +15,7 @@ _SPREAD = np.array([0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35, 0x27D4EB2F], np.uint32) 
 
 
 def is_foreign(text: str, count_tokens: Callable[[str], int]) -> bool:
-    """Whether the text is in another language, by its script, its small words or how it breaks into tokens."""
+    """Whether the text is not English, by its script, its small words or how it breaks into tokens."""
     found = [word for word in words(text) if not any(map(str.isdigit, word))]
     english = sum(word in ENGLISH and word not in _SHARED for word in found)
     other = sum(word in OTHER_LANGUAGES or word[0] > _LAST_LATIN for word in found)

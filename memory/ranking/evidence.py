@@ -22,7 +22,7 @@ LEAST_SPREAD = 0.1  # of cosines, for the same reason
 SPEAKER = 3
 PERIOD = 3
 TOLD_WITHIN = 7 * DAY  # people tell of things some days after they happen
-LENGTH = 0.5  # points by the log of a fact's keywords: reactions are short, and resemble everything
+LENGTH = 0.3  # points by the root of a fact's keywords: reactions are short, and resemble everything
 FULL_LENGTH = 30
 AFTER = (0.3, 0.2)  # the share of a message's points that goes to the next one, and the one after
 BEFORE = (0.2, 0.1)
@@ -50,6 +50,7 @@ class Evidence:
             rows = pool.rows(term)
             self.weights[term] = math.log((self.count + UNSEEN_FACTS) / (np.count_nonzero(live[rows]) + 1))
             self.matched[rows] += self.weights[term]
+        self.coverage = self.matched / (sum(self.weights.values()) or 1)
         self.points = self._fuse(live)
         self.by_named = pool.mask(("speaker", term) for term in self.terms)
         self.favour = self._favour(now, asker)
@@ -58,12 +59,14 @@ class Evidence:
         usual_length = max(1.0, float(self.lengths[live].mean()))
         keywords = self.matched * live / (1 - LENGTH_DAMPING + LENGTH_DAMPING / usual_length * self.lengths)
         keywords *= min(KEYWORD, MOST_KEYWORD_POINTS / max(1.0, float(keywords.max())))
-        # Until a fact has its vector, it is taken to match by meaning as well as it does by keywords.
         meaning = keywords
         if len(cosines := self.cosines[self.embedded]):
-            usual = float(cosines.sum(dtype=np.float64)) / (len(cosines) + 1)
+            usual = float(cosines.sum(dtype=np.float64)) / (len(cosines) + UNSEEN_FACTS)
             spread = max(float(cosines.std()), LEAST_SPREAD)
-            meaning = np.where(self.embedded, (self.cosines - usual) / spread, keywords)
+            meaning = (self.cosines - usual) / spread
+            # Until a fact has its vector, its share of the keywords stands for its share of the best meaning.
+            guess = np.maximum(keywords, self.coverage * (float(cosines.max()) - usual) / spread)
+            np.copyto(meaning, guess, where=~self.embedded)
         points: Scores = (keywords + meaning).astype(np.float32, copy=False)
         return points
 
@@ -82,7 +85,7 @@ class Evidence:
 
     def scores(self, seeds: Rows, messages: Rows) -> Scores:
         """Everything that speaks for each row. `seeds` are the best matches."""
-        substance = LENGTH * np.log1p(np.minimum(self.lengths, FULL_LENGTH))
+        substance = LENGTH * np.sqrt(np.minimum(self.lengths, FULL_LENGTH))
         scores: Scores = self.points + self.favour + substance + self._support(seeds, messages)
         return scores
 

@@ -11,6 +11,8 @@ from memory.ranking.pool import Mask
 # Strengths are on the scale of cosines, where unrelated texts are near 0.
 BAR = 0.18
 BAR_GROWTH = 0.03  # with the log of the number of facts, as the best chance match grows
+HIGHEST_BAR = 0.45
+MOST_KEYWORDS = 0.6  # a fact with this share of the question's keywords clears any bar
 NEAR_BEST = 0.6  # the share of the best fact's strength that the others need
 ADVICE = 0.1
 NAMED_SPEAKER = 0.15
@@ -19,19 +21,21 @@ ENOUGH_KEYWORDS = 3  # of a long question, for want of a vector
 KEYWORDS_BESIDE, KEYWORDS_AGAINST, KEYWORDS_ALONE = 0.1, 0.55, 0.85
 
 _ASKS_ADVICE = re.compile(
-    r"\b(?:recommend|suggest|advi[cs]e|(?:ideas?|tips?|options|should (?:i|we)|best|good|help me)\b)",
+    r"\b(?:recommend|suggest|advi[cs]e"
+    r"|(?:ideas?|tips?|options|should (?:i|we)|best|(?:a|any|some) good|help me)\b)",
     re.IGNORECASE,
 )
 
 
 def convincing(evidence: Evidence, wanted: Mask) -> Mask:
     weights = sorted(evidence.weights.values(), reverse=True) or [1]
-    coverage = evidence.matched / sum(weights)
+    coverage = evidence.coverage
     meaning = evidence.cosines + KEYWORDS_BESIDE * coverage + NAMED_SPEAKER * evidence.by_named
     if _ASKS_ADVICE.search(evidence.question):
         meaning += ADVICE  # a fact that bears on advice is seldom about the very thing asked for
     alone = KEYWORDS_ALONE * np.minimum(evidence.matched / sum(weights[:ENOUGH_KEYWORDS]), 1)
     strength = np.where(evidence.embedded, np.maximum(meaning, KEYWORDS_AGAINST * coverage), alone)
-    bar = BAR + BAR_GROWTH * math.log(evidence.count + 2)
+    bar = min(BAR + BAR_GROWTH * math.log(evidence.count + 2), HIGHEST_BAR)
+    strength = np.maximum(strength, bar * (coverage >= MOST_KEYWORDS))
     enough: Mask = strength >= max(bar, NEAR_BEST * float(strength[wanted].max()))
     return enough

@@ -8,6 +8,7 @@ from functools import partial
 from zlib import crc32
 
 import msgspec
+import numkong
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,12 +25,12 @@ TIERS = {"hot": 0, "warm": 1, "cold": 2}
 _COLUMNS = {
     "at": "d",
     "expires": "d",
-    "length": "f",
+    "length": "f",  # in keywords
     "tier": "b",
-    "message": "i",
-    "name": "i",
-    "lot": "I",
-    "embedded": "b",
+    "message": "i",  # its number in the timeline
+    "name": "i",  # where the row's line of `_names` ends
+    "lot": "I",  # a last tie-break, from the slot
+    "scale": "f",  # of the 8-bit vector; NaN while there is none
 }
 
 
@@ -56,8 +57,8 @@ class Index:
         self._rows: dict[str, int] = {}
         self._postings: defaultdict[Label, array[int]] = defaultdict(partial(array, "i"))
         self._columns: dict[str, array[float]] = {name: array(code) for name, code in _COLUMNS.items()}
-        self._names = bytearray()  # a line of category and key per row; the `name` column is where it ends
-        self._vectors: Vector = np.empty((0, 0), np.float32)
+        self._names = bytearray()  # a line of category and key per row
+        self._vectors: NDArray[np.int8] = np.empty((0, 0), np.int8)
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -87,14 +88,13 @@ class Index:
         if row is None:
             return
         if len(vector) != self._vectors.shape[1]:  # the first vector, or another embedder's
-            self._vectors = np.empty((0, len(vector)), np.float32)
-            self._columns["embedded"] = array("b", bytes(len(self.entries)))
+            self._vectors = np.empty((0, len(vector)), np.int8)
+            self._columns["scale"] = array("f", [math.nan]) * len(self.entries)
         if row >= len(self._vectors):
-            grown = np.zeros((max(len(self.entries), row * 3 // 2), len(vector)), np.float32)
+            grown = np.zeros((max(len(self.entries), row * 3 // 2), len(vector)), np.int8)
             grown[: len(self._vectors)] = self._vectors
             self._vectors = grown
-        self._vectors[row] = vector
-        self._columns["embedded"][row] = 1
+        self._vectors[row], self._columns["scale"][row] = _quantise(vector)
 
     def entry(self, row: int) -> Entry:
         entry = self.entries[row]
@@ -102,7 +102,8 @@ class Index:
         return entry
 
     def vector(self, row: int) -> Vector | None:
-        return self._vectors[row] if self._columns["embedded"][row] else None
+        scale = self._columns["scale"][row]
+        return None if math.isnan(scale) else self._vectors[row] * np.float32(scale)
 
     def column(self, name: str) -> NDArray[np.float64]:
         return np.array(self._columns[name])
@@ -120,11 +121,12 @@ class Index:
 
     def cosines(self, vector: Vector | None) -> Vector:
         """Each row's cosine with the vector; NaN where there is nothing to compare."""
-        cosines = np.full(len(self.entries), np.nan, np.float32)
-        if vector is not None and len(vector) == self._vectors.shape[1]:
-            vectors = self._vectors[: len(cosines)]
-            cosines[: len(vectors)] = vectors @ vector.astype(np.float32, copy=False)
-            cosines[self.column("embedded") == 0] = np.nan
+        if vector is None or len(vector) != self._vectors.shape[1]:
+            return np.full(len(self.entries), np.nan, np.float32)
+        steps, scale = _quantise(vector)
+        cosines = np.array(self._columns["scale"], np.float32) * scale
+        vectors = self._vectors[: len(cosines)]
+        cosines[: len(vectors)] *= np.asarray(numkong.dot(vectors, steps), np.float32)
         return cosines
 
     def _kept_vector(self, entry: Entry) -> Vector | None:
@@ -150,7 +152,7 @@ class Index:
             message,
             len(self._names),
             crc32(fact.slot.encode()),
-            0,
+            math.nan,
         )
         for column, value in zip(self._columns.values(), values, strict=True):
             column.append(value)
@@ -166,6 +168,12 @@ def keywords(entry: Entry) -> set[str]:
         return terms(text)
     subject = "" if fact.category == SPEAKER else fact.category.removeprefix(fact.about or "")
     return terms(f"{text} {subject} {fact.key} {_plain(fact.value)}")
+
+
+def _quantise(vector: Vector) -> tuple[NDArray[np.int8], float]:
+    """Eight bits keep a cosine to about 0.001, and are scanned four times faster."""
+    scale = float(np.abs(vector).max()) / 127 or 1.0
+    return np.rint(vector / scale).astype(np.int8), scale
 
 
 def _plain(value: object) -> str:
