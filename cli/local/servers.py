@@ -19,10 +19,12 @@ from psycopg import pq
 from cli.local.binaries import binaries
 from cli.local.child import Child, end_leftover, free_port, wait_until
 from cli.local.files import private_folder, tail, try_lock, write_private
-from factbus.errors import Conflict, Unavailable
+from factbus.errors import Conflict, Invalid, Unavailable
 
 START_SECONDS = 120
 RELEASE_SECONDS = 30
+# Postgres cuts paths off at 1,024 bytes, and needs room for its own file names.
+MAX_FOLDER_BYTES = 900
 
 POSTGRES_SETTINGS = {
     "listen_addresses": "127.0.0.1",
@@ -82,15 +84,9 @@ class Server(ABC):
 
     def start(self) -> None:
         """Return once the server takes connections."""
-        if self.running and self._accepts():
-            return
-        self.launch()
-        try:
-            if not wait_until(self.ready, START_SECONDS):
-                raise self._failure()
-        except BaseException:
-            self.kill()
-            raise
+        if not (self.running and self._accepts()):
+            self.launch()
+            self.wait_ready()
 
     def launch(self) -> None:
         """Start the server afresh, without waiting for it."""
@@ -102,11 +98,10 @@ class Server(ABC):
                 raise Conflict(f"another {self.name} still uses {self.folder}")
             self._child = self._spawn(self._prepare(lock.fileno()), lock.fileno())
 
-    def ready(self) -> bool:
-        """Whether a launched server takes connections yet. Raises if it has died."""
-        if not self.running:
+    def wait_ready(self) -> None:
+        if not (wait_until(lambda: not self.running or self._accepts(), START_SECONDS) and self.running):
+            self.kill()
             raise self._failure()
-        return self._accepts()
 
     def stop(self) -> None:
         if self._child:
@@ -156,6 +151,10 @@ class Postgres(Server):
     stop_signal = signal.SIGINT  # SIGTERM would wait for every client to leave
 
     def __init__(self, folder: Path, bin_dir: Path | None = None) -> None:
+        if len(bytes(folder.absolute())) > MAX_FOLDER_BYTES:
+            raise Invalid(
+                f"Postgres cannot use a folder whose path is over {MAX_FOLDER_BYTES} bytes: {folder}"
+            )
         super().__init__(folder)
         self.url = f"postgresql://postgres:{self._password}@127.0.0.1:{self.port}/postgres"
         self._bin_dir = (bin_dir or binaries()).absolute()
@@ -177,8 +176,8 @@ class Postgres(Server):
         if os.geteuid() == 0:
             nobody = pwd.getpwnam("nobody")
             os.chown(draft, nobody.pw_uid, nobody.pw_gid)
-        access = ["--username=postgres", "--auth=scram-sha-256", f"--pwfile={self._password_file}"]
-        command = self._command("initdb", "-D", draft, "--encoding=UTF8", *access, *self._locale())
+        options = ["--username=postgres", "--auth=scram-sha-256", "--pwfile=password", "--no-instructions"]
+        command = self._command("initdb", "-D", draft, "--encoding=UTF8", *options, *self._locale())
         if self._spawn(command, lock).wait() != 0:
             raise self._failure()
         draft.rename(self._data)
