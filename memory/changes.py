@@ -14,12 +14,12 @@ class Route(Struct, omit_defaults=True):
     readers: list[str]
     slot: str | None = None
     sessions: list[str] = []
+    about: list[str] = []  # the keys whose erasure blanks it
 
 
 class Change(Struct):
     route: Route
     update: msgspec.Raw
-    about: list[str] = []  # the keys whose erasure blanks it
 
 
 class Log:
@@ -40,9 +40,9 @@ class Log:
         message: InboxMessage | None = None,
     ) -> int:
         self.seq += 1
-        route = Route(self.seq, kind, readers, fact and fact.slot, sessions or [])
+        route = Route(self.seq, kind, readers, fact.slot if fact else None, sessions or [], about or [])
         update = msgspec.json.encode(Update(self.seq, kind, fact, message))
-        self.changes.append(Change(route, msgspec.Raw(update), about or []))
+        self.changes.append(Change(route, msgspec.Raw(update)))
         return self.seq
 
 

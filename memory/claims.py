@@ -86,3 +86,8 @@ def claims_of(drafts: list[Draft], message: Message, receipt: str, agent: str, a
             message=message.id,
         )
     return list(claims.values())
+
+
+def forget_key(home: str, prefix: str) -> str:
+    """The key of the watermark that `forget` leaves on a topic, or on all of a key's topics."""
+    return f"{home}:{prefix}"

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from factbus.models import Fact, normalise
-from memory.audiences import Viewpoint
+from memory.audiences import Viewpoint, chat_key
 from memory.claims import Claim
 from memory.slots import Slot, Subject, as_text
 
@@ -25,6 +25,7 @@ class State(Struct, kw_only=True, omit_defaults=True):
     relates: bool = False
     pinned: bool = False
     speakers: list[str] = []  # the handles behind this version
+    groups: list[str] = []  # the keys of the groups that it was said or shared from
     sessions: list[str] = []
     writers: dict[str, datetime] = {}  # the agents behind it
 
@@ -82,15 +83,15 @@ def _begin(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
         text=f"{claim.speaker}: {claim.text}" if claim.speaker else claim.text,
         audience=claim.audience,
         handles=viewpoint.handles if claim.audience == "person" else None,
-        group=place and place.group,
-        channel=place and place.channel,
+        group=place.group if place else None,
+        channel=place.channel if place else None,
         about=claim.owner,
         speaker=claim.speaker,
         tier=claim.pin or "hot",
         version=previous.version + 1 if previous else 1,
         at=claim.at,
         expires_at=claim.expires_at,
-        supersedes=previous and previous.id,
+        supersedes=previous.id if previous else None,
         written_by=claim.agent,
         source=claim.source,
         messages=_with([], claim.message),
@@ -102,6 +103,7 @@ def _begin(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
         relates=claim.relates,
         pinned=claim.pin is not None,
         speakers=_speakers([], claim),
+        groups=_groups([], claim),
         sessions=_with([], claim.session),
         writers={claim.agent: claim.at},
     )
@@ -126,6 +128,7 @@ def _repeat(state: State, claim: Claim) -> State:
         relates=state.relates or claim.relates,
         pinned=state.pinned or claim.pin is not None,
         speakers=_speakers(state.speakers, claim),
+        groups=_groups(state.groups, claim),
         sessions=_with(state.sessions, claim.session),
         writers={**state.writers, claim.agent: claim.at},
     )
@@ -152,4 +155,10 @@ def _with(sources: list[str], source: str | None) -> list[str]:
 
 
 def _speakers(speakers: list[str], claim: Claim) -> list[str]:
-    return speakers if claim.place is None or claim.place.handle in speakers else [*speakers, claim.place.handle]
+    return (
+        speakers if claim.place is None or claim.place.handle in speakers else [*speakers, claim.place.handle]
+    )
+
+
+def _groups(groups: list[str], claim: Claim) -> list[str]:
+    return sorted({*groups, chat_key(claim.place)}) if claim.place and claim.place.group else groups

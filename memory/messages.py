@@ -1,12 +1,13 @@
 """A message's identity, its revisions, and what is kept of it."""
 
 import math
+from collections.abc import Mapping
 from datetime import datetime
 
 from msgspec import Struct
 
-from factbus.models import Message, Status
-from memory.audiences import chat_key, digest
+from factbus.models import Message, Place, Status
+from memory.audiences import chat_key, digest, origin_keys
 
 
 class Settled(Struct, kw_only=True, omit_defaults=True):
@@ -24,6 +25,14 @@ class Settled(Struct, kw_only=True, omit_defaults=True):
 
 def erased(receipt: str) -> Settled:
     return Settled(id=receipt, status="no_facts", reason="said before an erasure that covers it")
+
+
+def is_erased(place: Place | None, at: datetime | None, marks: Mapping[str, datetime]) -> bool:
+    return bool(marks and at and is_covered(origin_keys(place), at, marks))
+
+
+def is_covered(keys: list[str], at: datetime, marks: Mapping[str, datetime]) -> bool:
+    return any(key in marks and at <= marks[key] for key in keys)
 
 
 def receipt_id(space: str, message: Message, delivery: str) -> str:

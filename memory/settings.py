@@ -25,3 +25,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     cold_after: float = 30 * DAY
     max_backlog: int = 50_000
     lease: float = 5
+
+    @property
+    def extractor(self) -> str:
+        return f"model {self.model}" if self.model else "built-in"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from factbus.models import Fact, UpdateKind
+from factbus.models import UpdateKind
 from memory.audiences import SPACE, group_key, handle_key, person_key
 from memory.changes import Log, blank
 from memory.fold import State, alike
@@ -74,11 +74,7 @@ def newest(states: Iterable[State]) -> State | None:
 
 def about(state: State) -> list[str]:
     """The keys whose erasure covers this state."""
-    fact = state.fact
-    keys = [handle_key(handle) for handle in fact.handles or state.speakers]
-    if fact.channel and fact.group:
-        keys.append(group_key(fact.channel, fact.group))
-    return keys
+    return [handle_key(handle) for handle in state.fact.handles or state.speakers] + state.groups
 
 
 class _News(NamedTuple):
@@ -118,9 +114,13 @@ class Views:
         self._edits.clear()
         # Removals first, so that nobody holds two values of one thing even for a moment.
         for (kind, _), item in sorted(news.items(), key=lambda pair: pair[0][0] in ("fact", "amended")):
-            fact: Fact = blank(item.state.fact) if erasing and kind != "fact" else item.state.fact
-            sessions = item.state.sessions if kind in ("fact", "amended") else None
-            seq = log.add(kind, item.readers, about=about(item.state), fact=fact, sessions=sessions)
+            state = item.state
+            if erasing and kind != "fact":
+                seq = log.add(kind, item.readers, fact=blank(state.fact))
+            else:
+                seq = log.add(
+                    kind, item.readers, about=about(state), fact=state.fact, sessions=state.sessions
+                )
             for row in item.rows:
                 row.seq = seq
 
@@ -135,14 +135,18 @@ class Views:
             old, new = rows.pop(slot_id, None), None
             if state:
                 live = state.holds(now)
-                new = rows[slot_id] = Row(*position, state, live, live and state is winner, old.seq if old else 0)
+                new = rows[slot_id] = Row(
+                    *position, state, live, live and state is winner, old.seq if old else 0
+                )
             if old != new or slot_id in edits:
                 self.stored.setdefault((position, slot_id), old)
                 if old or new:
                     yield slot_id, old, new
 
 
-def _difference(seen: Row | None, new: Row | None, sees: bool, erasing: bool) -> tuple[UpdateKind, State] | None:
+def _difference(
+    seen: Row | None, new: Row | None, sees: bool, erasing: bool
+) -> tuple[UpdateKind, State] | None:
     if new is None or not sees:
         if seen is None:
             return None

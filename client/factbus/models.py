@@ -8,6 +8,8 @@ from msgspec import UNSET, Meta, Struct
 
 MAX_TEXT = 65_536
 MAX_BATCH = 1_000
+MAX_BODY = 16 * 2**20
+SEQ_HEADER = "Factbus-Seq"
 
 # U+FFFD is what cleaning leaves of a NUL or half an emoji: in an id it could merge two people.
 Id = Annotated[str, Meta(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\ufffd]+$(?!\n)")]
@@ -67,7 +69,7 @@ class Message(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=Tr
     channel: Channel
     sender: Id
     group: Id | None = None
-    text: Text | None = None
+    text: str | None = None
     id: Id | None = None
     at: Time | None = None
     sender_name: Label | None = None
@@ -169,11 +171,6 @@ class Update(Struct, omit_defaults=True):
     message: InboxMessage | None = None
 
 
-class Person(Struct):
-    id: str
-    handles: list[str]
-
-
 class Profile(Struct):
     """An agent's display name and its own JSON profile. Version 0 is the empty profile."""
 
@@ -183,16 +180,12 @@ class Profile(Struct):
     version: int
 
 
-class AuditEntry(Struct, kw_only=True):
-    at: datetime
-    action: str
-    agent: str
-    audience: Audience | None = None
-    category: str | None = None
-    key: str | None = None
-    old_value: Any = None
-    new_value: Any = None
-    old_agent: str | None = None
+class ProfileUpdate(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """Fields that are left out keep their value."""
+
+    display_name: Id | None = None
+    profile: Any = UNSET
+    if_version: int | None = None
 
 
 class Correction(Placed, kw_only=True):
@@ -203,43 +196,20 @@ class Correction(Placed, kw_only=True):
     request_id: Id | None = None
 
 
-class Link(Struct, forbid_unknown_fields=True):
-    handles: Annotated[list[Handle], Meta(min_length=2, max_length=100)]
+class Receipts(Struct):
+    receipts: list[Receipt]
 
 
-class Unlink(Struct, forbid_unknown_fields=True):
-    handle: Handle
+class Reads(Struct, forbid_unknown_fields=True):
+    """The slots of facts that were read from a cache, which keeps them hot."""
+
+    slots: Annotated[list[Id], Meta(max_length=MAX_BATCH)]
 
 
-class Erasure(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """Whom to erase: the person with `handle`, the `group` on `channel`, or the `space`, by its name."""
-
-    handle: Handle | None = None
-    channel: Channel | None = None
-    group: Id | None = None
-    space: Id | None = None
-
-    def __post_init__(self) -> None:
-        named = [self.handle, self.group, self.space]
-        if named.count(None) != 2 or bool(self.channel) != bool(self.group):
-            raise ValueError("give one of `handle`, `channel` with `group`, or `space`")
+class Problem(Struct):
+    code: str
+    message: str
 
 
-class Erased(Struct):
-    messages: int
-    claims: int
-
-
-class Loaded(Struct):
-    """`skipped` counts the records that were there already, or were erased or forgotten since."""
-
-    loaded: int = 0
-    skipped: int = 0
-
-
-class ProfileUpdate(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """Fields that are left out keep their value."""
-
-    display_name: Id | None = None
-    profile: Any = UNSET
-    if_version: int | None = None
+class ErrorReply(Struct):
+    error: Problem

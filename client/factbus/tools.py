@@ -2,11 +2,13 @@
 
 from typing import Annotated, Any, Literal, NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
-from factbus.models import Fact, Id, InboxMessage, Label, Placed, Text, Tier, Time
+from factbus.models import MAX_BATCH, Fact, Id, InboxMessage, Label, Placed, Problem, Text, Tier, Time
 
-Name = Annotated[str, Meta(max_length=256, pattern=r"\S")]
+MAX_NAME = 256
+
+Name = Annotated[str, Meta(max_length=MAX_NAME, pattern=r"\S")]
 Category = Annotated[
     Name, Meta(description="The subject, such as `project.iat`. `user` means the person speaking.")
 ]
@@ -162,7 +164,9 @@ class Inbox(Placed, kw_only=True):
     """Read this agent's inbox, oldest first. A message stays unread until its id is passed in `ack`."""
 
     unread_only: Annotated[bool, Meta(description="Leave out messages already marked read.")] = False
-    ack: Annotated[list[Id], Meta(max_length=1000, description="Ids of messages to mark read.")] = []
+    ack: Annotated[list[Id], Meta(max_length=1000, description="Ids of messages to mark read.")] = field(
+        default_factory=list
+    )
     limit: Annotated[int, Meta(ge=1, le=1000, description="The most to return; unread ones go first.")] = 100
 
 
@@ -186,3 +190,23 @@ TOOLS: dict[str, Tool] = {
     "send": Tool(Send, Sent),
     "inbox": Tool(Inbox, InboxMessages),
 }
+
+
+class BatchCall(Struct, forbid_unknown_fields=True):
+    tool: Literal["remember", "forget", "know", "send"]
+    arguments: dict[str, Any]
+
+
+class Batch(Struct, forbid_unknown_fields=True):
+    """Several writes in one request. Each succeeds or fails by itself."""
+
+    calls: Annotated[list[BatchCall], Meta(min_length=1, max_length=MAX_BATCH)]
+
+
+class BatchResult(Struct, omit_defaults=True):
+    reply: Any = None
+    error: Problem | None = None
+
+
+class BatchResults(Struct):
+    results: list[BatchResult]

@@ -1,6 +1,7 @@
 """JSON from outside, made safe to store."""
 
 import re
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 import msgspec
@@ -52,3 +53,8 @@ def check_value(value: Any, field: str) -> None:
         raise TooLarge(f"`{field}` is nested more than {MAX_DEPTH} deep")
     if len(value if isinstance(value, str) else msgspec.json.encode(value)) > MAX_VALUE:
         raise TooLarge(f"`{field}` is longer than {MAX_VALUE} characters")
+
+
+def check_time(time: datetime | None, field: str) -> None:
+    if time and (time.year < 1900 or abs(time.utcoffset() or timedelta()) > timedelta(hours=15)):
+        raise Invalid(f"`{field}` is before 1900, or in no real time zone")

@@ -1,0 +1,67 @@
+"""The Redis client, set up in one place."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from redis import exceptions
+from redis.asyncio import BlockingConnectionPool, Redis
+
+from factbus.errors import Invalid
+
+BLOCK_MS = 2000
+
+RawEntry = tuple[bytes, dict[bytes, bytes]]
+
+
+def connect(url: str, connections: int = 16) -> Redis:
+    # A URL's query overrides keyword arguments, and these would change the shape of every reply.
+    base, parts = url.partition("?")[0], urlsplit(url)
+    fixed = ("protocol", "legacy_responses", "decode_responses")
+    query = urlencode([pair for pair in parse_qsl(parts.query) if pair[0] not in fixed])
+    try:
+        pool = BlockingConnectionPool.from_url(
+            f"{base}?{query}",
+            protocol=2,
+            max_connections=connections,
+            timeout=10,
+            socket_timeout=BLOCK_MS / 1000 + 5,
+            socket_connect_timeout=3,
+            socket_keepalive=True,
+        )
+    except ValueError:
+        raise Invalid("REDIS_URL must start with redis://, rediss:// or unix://") from None
+    return Redis.from_pool(pool)
+
+
+def channel(redis: Redis, name: str) -> str:
+    """Unlike keys, channels are shared by all of a server's numbered databases."""
+    return f"{name}@{redis.connection_pool.connection_kwargs.get('db', 0)}"
+
+
+async def call(redis: Redis, *command: Any) -> Any:
+    """One command, without the client's vague union of reply types."""
+    return await redis.execute_command(*command)  # type: ignore[no-untyped-call]
+
+
+async def run(redis: Redis, script: str, keys: Sequence[str], arguments: Sequence[Any]) -> Any:
+    """Redis caches a script by its text, and sending the text outlives a restart or failover."""
+    return await call(redis, "EVAL", script, len(keys), *keys, *arguments)
+
+
+async def durability_warnings(redis: Redis) -> list[str]:
+    """What, in this server's set-up, could lose an accepted message."""
+    info = await redis.info()
+    warnings = []
+    if info.get("maxmemory_policy", "noeviction") != "noeviction":
+        warnings.append("Redis may evict accepted messages: set maxmemory-policy to noeviction")
+    if not info.get("aof_enabled"):
+        return [*warnings, "Redis does not persist accepted messages: set appendonly to yes"]
+    try:
+        if (await redis.config_get("appendfsync")).get("appendfsync") != "always":
+            warnings.append(
+                "a power cut can lose the last second of messages: set Redis's appendfsync to always"
+            )
+    except exceptions.ResponseError:
+        pass  # managed hosts refuse CONFIG
+    return warnings

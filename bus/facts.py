@@ -1,0 +1,49 @@
+"""The facts stream: each space's changes, in order, once each."""
+
+from collections.abc import Sequence
+
+import msgspec
+from redis.asyncio import Redis
+
+from bus import keys
+from bus.connection import RawEntry, call, run
+from memory.audiences import SPACE
+from memory.changes import Change, Route
+
+LENGTH = 10_000
+
+_decode_route = msgspec.json.Decoder(Route).decode
+
+# A change goes on only straight after the one before it, whoever sends it and however often.
+_PUBLISH = f"""
+local space = ARGV[1]
+local last = tonumber(redis.call('HGET', KEYS[2], space) or 0)
+if last == tonumber(ARGV[2]) then last = tonumber(ARGV[3]) end
+for i = 4, #ARGV, 4 do
+  if tonumber(ARGV[i]) == last + 1 then
+    redis.call('XADD', KEYS[1], '*', 'space', space, 'scope', ARGV[i + 1], 'data', ARGV[i + 2], 'route', ARGV[i + 3])
+    last = last + 1
+  end
+end
+redis.call('HSET', KEYS[2], space, last)
+redis.call('XTRIM', KEYS[1], 'MAXLEN', '~', {LENGTH})
+return last
+"""
+
+
+async def publish(redis: Redis, space: str, changes: Sequence[Change], move: tuple[int, int] = (0, 0)) -> int:
+    """Returns the space's last `seq` on the stream. `move` first shifts that mark, from and to."""
+    arguments: list[object] = [space, *move]
+    for change in changes:
+        scope = "space" if SPACE in change.route.readers else "reader"
+        arguments += (change.route.seq, scope, bytes(change.update), msgspec.json.encode(change.route))
+    return int(await run(redis, _PUBLISH, [keys.FACTS, keys.PUBLISHED], arguments))
+
+
+def read(raw: RawEntry) -> Change:
+    return Change(_decode_route(raw[1][b"route"]), msgspec.Raw(raw[1][b"data"]))
+
+
+async def published(redis: Redis) -> dict[str, int]:
+    """Each space's last `seq` on the stream."""
+    return {space.decode(): int(seq) for space, seq in (await call(redis, "HGETALL", keys.PUBLISHED)).items()}

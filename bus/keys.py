@@ -1,0 +1,63 @@
+"""Every Redis key and channel that Factbus uses.
+
+A work stream has one consumer group, and an entry is deleted as it is acknowledged. So these
+streams hold unprocessed entries only, and are never trimmed.
+"""
+
+PREFIX = "factbus:"
+
+INBOUND = PREFIX + "inbound"
+CANDIDATES = PREFIX + "candidates"
+CLAIMS = PREFIX + "claims"
+COMMANDS = PREFIX + "commands"
+ACCESS = PREFIX + "access"
+DEAD = PREFIX + "dead"
+FACTS = PREFIX + "facts"  # a copy of the newest changes in Postgres, so it may be trimmed
+
+GROUPS = {
+    INBOUND: "filter",
+    CANDIDATES: "extract",
+    CLAIMS: "resolve",
+    COMMANDS: "resolve",
+    ACCESS: "tiers",
+    FACTS: "index",
+}
+
+BACKLOG = PREFIX + "backlog"  # hash: space -> messages accepted and not yet settled
+PENDING = PREFIX + "pending"  # hash: space and receipt -> copies of that message on their way
+PUBLISHED = PREFIX + "published"  # hash: space -> the last seq put on the facts stream
+JOBS = PREFIX + "jobs"  # sorted set: jobs worker -> when its lease ends
+RQ = PREFIX + "rq"  # the prefix of rq's own keys
+EMBEDDING = PREFIX + "embedding"  # exists while an index worker can embed
+
+SETTLED = PREFIX + "settled"  # channel: the receipts that have just settled
+INDEXED = PREFIX + "indexed"  # channel: a space that has new vectors
+
+
+def overflow(space: str) -> str:
+    """Stream: the messages that wait for room in `inbound`."""
+    return f"{PREFIX}overflow:{space}"
+
+
+def lease(stream: str, consumer: str) -> str:
+    """Exists while the consumer lives, and holds what it is waiting for."""
+    return f"{PREFIX}lease:{stream.removeprefix(PREFIX)}:{consumer}"
+
+
+def lock(name: str) -> str:
+    return f"{PREFIX}lock:{name}"
+
+
+def turn(space: str, chat: str) -> str:
+    """The chat's last question or assistant turn, for a while."""
+    return f"{PREFIX}turn:{space}:{chat}"
+
+
+def usage(space: str) -> str:
+    """Hash: model calls and tokens."""
+    return f"{PREFIX}usage:{space}"
+
+
+def replies(gateway: str) -> str:
+    """Channel: the replies to one gateway's commands."""
+    return f"{PREFIX}replies:{gateway}"

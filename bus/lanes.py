@@ -1,0 +1,57 @@
+"""The entries that a consumer holds, in lanes that take turns."""
+
+from collections import deque
+from typing import Generic, NamedTuple, TypeVar
+
+from bus.entries import Entry
+from bus.leases import SUSPECT
+
+E = TypeVar("E")
+
+
+class Held(NamedTuple, Generic[E]):
+    entry: Entry
+    event: E
+    crashes: int
+
+
+class Batch(NamedTuple, Generic[E]):
+    space: str
+    lane: str
+    items: list[Held[E]]
+
+
+class Lanes(Generic[E]):
+    """Spaces take turns, and so do the lanes of each. A lane waits while its last batch is out."""
+
+    def __init__(self) -> None:
+        self._queues: dict[tuple[str, str], deque[Held[E]]] = {}
+        self._ready: dict[str, deque[str]] = {}
+
+    def add(self, lane: str, held: Held[E]) -> None:
+        space = held.entry.space
+        if (space, lane) not in self._queues:
+            self._queues[space, lane] = deque()
+            self._ready.setdefault(space, deque()).append(lane)
+        self._queues[space, lane].append(held)
+
+    def take(self, most: int) -> Batch[E] | None:
+        """What is waiting in the next lane. An entry suspected of crashing its worker goes alone."""
+        if not self._ready:
+            return None
+        space = next(iter(self._ready))
+        lanes = self._ready.pop(space)
+        lane = lanes.popleft()
+        if lanes:
+            self._ready[space] = lanes
+        queue = self._queues[space, lane]
+        items = [queue.popleft()]
+        while queue and len(items) < most and max(items[0].crashes, queue[0].crashes) < SUSPECT:
+            items.append(queue.popleft())
+        return Batch(space, lane, items)
+
+    def done(self, batch: Batch[E]) -> None:
+        if self._queues[batch.space, batch.lane]:
+            self._ready.setdefault(batch.space, deque()).append(batch.lane)
+        else:
+            del self._queues[batch.space, batch.lane]

@@ -1,0 +1,71 @@
+"""What the commands share. Each imports its heavy parts when it runs, so that all start quickly."""
+
+import argparse
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import msgspec
+
+from factbus import wire
+from factbus.models import Fact, Place, Placed
+
+if TYPE_CHECKING:
+    from factbus import Client
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+Run = Callable[[argparse.Namespace], int | None]
+
+# A person's text must not be able to move the cursor or retitle the terminal.
+_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
+
+
+def command(commands: Commands, name: str, run: Run, summary: str | None = None) -> argparse.ArgumentParser:
+    summary = summary or run.__doc__
+    parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def with_json(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("--json", action="store_true", help="print JSON, for programs")
+    return parser
+
+
+def with_place(parser: argparse.ArgumentParser, *, required: bool = False) -> argparse.ArgumentParser:
+    group = parser.add_argument_group("place")
+    group.add_argument("--channel", required=required, help="such as slack")
+    group.add_argument("--sender", required=required, help="the person's id on that channel")
+    group.add_argument("--group", help="the chat's id, unless it is a direct chat")
+    return parser
+
+
+def place_of(arguments: argparse.Namespace) -> Place | None:
+    return wire.convert({name: getattr(arguments, name) for name in Place.__struct_fields__}, Placed).place
+
+
+def connect() -> "Client":
+    from factbus import Client
+
+    return Client(patience=0)
+
+
+def show(arguments: argparse.Namespace, reply: Any, for_people: str) -> None:
+    if arguments.json:
+        print(msgspec.json.encode(reply).decode(), flush=True)
+    elif for_people:
+        print(for_people.translate(_CONTROLS), flush=True)
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def fact_line(fact: Fact) -> str:
+    said = fact.text if fact.kind == "note" else f"{fact.category} / {fact.key} = {as_text(fact.value)}"
+    return f"{said}  (v{fact.version}, {fact.audience}, {fact.source}, {fact.at:%Y-%m-%d %H:%M %Z}, id {fact.id})"
+
+
+def table(rows: list[list[Any]]) -> str:
+    cells = [[str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

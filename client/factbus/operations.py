@@ -1,0 +1,129 @@
+"""The models of the calls that need an admin token."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from factbus.models import Audience, Channel, Handle, Id, Message, Time
+
+EXPORT_FORMAT = 1
+
+
+class Person(Struct):
+    id: str
+    handles: list[str]
+
+
+class Link(Struct, forbid_unknown_fields=True):
+    handles: Annotated[list[Handle], Meta(min_length=2, max_length=100)]
+
+
+class Unlink(Struct, forbid_unknown_fields=True):
+    handle: Handle
+
+
+class Erasure(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """Whom to erase: the person with `handle`, the `group` on `channel`, or the `space`, by its name."""
+
+    handle: Handle | None = None
+    channel: Channel | None = None
+    group: Id | None = None
+    space: Id | None = None
+
+    def __post_init__(self) -> None:
+        named = [self.handle, self.group, self.space]
+        if named.count(None) != 2 or bool(self.channel) != bool(self.group):
+            raise ValueError("give one of `handle`, `channel` with `group`, or `space`")
+
+
+class Erased(Struct):
+    messages: int
+    claims: int
+
+
+class Loaded(Struct):
+    """`skipped` counts the records that were there already, or were erased or forgotten since."""
+
+    loaded: int = 0
+    skipped: int = 0
+
+
+class AuditEntry(Struct, kw_only=True):
+    at: datetime
+    action: str
+    agent: str
+    audience: Audience | None = None
+    category: str | None = None
+    key: str | None = None
+    old_value: Any = None
+    new_value: Any = None
+    old_agent: str | None = None
+
+
+class AuditQuery(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    category: Id | None = None
+    key: Id | None = None
+    agent: Id | None = None
+    action: Id | None = None
+    since: Time | None = None
+    until: Time | None = None
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 100
+
+
+class AuditLog(Struct):
+    """Newest first."""
+
+    entries: list[AuditEntry]
+
+
+class Failure(Struct):
+    """A message whose receipt is `failed`."""
+
+    id: str
+    reason: str | None
+    message: Message
+
+
+class Failures(Struct):
+    failures: list[Failure]
+
+
+class Replay(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """The receipts of the failed messages to try again; by default, all."""
+
+    ids: Annotated[list[Id], Meta(max_length=1000)] | None = None
+
+
+class Replayed(Struct):
+    replayed: int
+
+
+class StageStatus(Struct):
+    """`lag` entries wait to be read, and `pending` ones are being worked on. Ages are in seconds."""
+
+    name: str
+    lag: int
+    pending: int
+    oldest_age: float
+    consumers: int
+    waiting_for: str | None = None
+
+
+class Usage(Struct):
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+class SpaceStatus(Struct):
+    """The stages are shared by all spaces; the other figures are this space's."""
+
+    space: str
+    seq: int
+    stages: list[StageStatus]
+    backlog: int
+    dead_letters: int
+    failed: int
+    tiers: dict[str, int]
+    model: Usage

@@ -1,0 +1,58 @@
+"""`ask`: a breadth-first walk whose cost follows the size of its answer."""
+
+from datetime import UTC, datetime
+
+from factbus.models import Fact
+from factbus.tools import Answer, Ask, Triple
+from memory.audiences import KEY_LENGTH, Viewpoint
+from memory.slots import Subject, as_text, name_key, subjects
+from memory.views import Row
+from storage import facts
+from storage.database import Space
+
+MAX_TRIPLES = 1000
+
+
+async def ask(space: Space, viewpoint: Viewpoint, request: Ask) -> tuple[Answer, list[Fact]]:
+    """`truncated` says that the bound on depth or size left out a triple."""
+    frontier = _nodes(request.subject, viewpoint)
+    visited = set(frontier)
+    found: dict[tuple[str, str, str], tuple[Triple, Fact]] = {}
+    truncated = False
+    for depth in range(1, request.depth + 2):
+        # Past the last level, one new edge is enough to know that there was more.
+        room = MAX_TRIPLES - len(found) if depth <= request.depth else 0
+        limit = (
+            2 * (room + len(found)) + 1
+        )  # an edge can be in both views, or be met again from its other end
+        rows = await _edges(space, viewpoint, request, sorted(frontier), limit)
+        frontier = set()
+        for row in rows:
+            fact = row.state.fact
+            edge = row.topic[:KEY_LENGTH], name_key(fact.key), Subject(as_text(fact.value)).key
+            if edge in found:
+                continue
+            if truncated := room == 0:
+                break
+            room -= 1
+            subject = fact.category if row.own else fact.bare_category
+            found[edge] = (
+                Triple(fact.id, subject, fact.key, as_text(fact.value), fact.written_by, depth),
+                fact,
+            )
+            frontier |= ({edge[0]} | _nodes(as_text(fact.value), viewpoint)) - visited
+        visited |= frontier
+        if truncated or not frontier:
+            break
+    return Answer([triple for triple, _ in found.values()], truncated), [fact for _, fact in found.values()]
+
+
+def _nodes(name: str, viewpoint: Viewpoint) -> set[str]:
+    return {subject.key for subject in (*subjects(name, viewpoint), Subject(name))}
+
+
+async def _edges(space: Space, viewpoint: Viewpoint, request: Ask, nodes: list[str], limit: int) -> list[Row]:
+    query = (space, viewpoint.readers, nodes, name_key(request.predicate) if request.predicate else "", limit)
+    now = datetime.now(UTC)
+    rows = await facts.edges_from(*query, now) if request.direction != "in" else []
+    return rows + (await facts.edges_to(*query, now) if request.direction != "out" else [])

@@ -1,0 +1,103 @@
+"""What every route shares: the token check, strict decoding, and the shape of errors."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+import structlog
+from litestar import MediaType, Request, Response
+from litestar.exceptions import HTTPException
+from litestar.handlers import BaseRouteHandler
+from redis import exceptions
+
+from bus.consumer import describe
+from factbus import wire
+from factbus.errors import ERRORS, FactbusError, Invalid, TooLarge, Unavailable
+from factbus.models import MAX_BODY, SEQ_HEADER, ErrorReply, Problem, Role
+from gateway.permissions import authorize, bearer
+from gateway.service import Service
+from storage.database import Space
+from storage.tokens import Caller
+
+T = TypeVar("T")
+
+log = structlog.get_logger()
+_CODES = {error.status: code for code, error in ERRORS.items()}
+
+
+class Call(Request[Any, Any, Any]):
+    caller: Caller
+    token: str
+
+    @property
+    def service(self) -> Service:
+        service: Service = self.app.state.service
+        return service
+
+    @property
+    def space(self) -> Space:
+        return self.service.database.space(self.caller.space)
+
+    async def body(self) -> bytes:
+        return await super().body() or b"{}"
+
+    async def json(self) -> Any:
+        """Decodes straight to the handler's type: strictly, and with errors that name the field."""
+        handler = self.route_handler
+        if parse := handler.opt.get("parse"):
+            return parse(wire.decode(await self.body(), dict[str, Any]))
+        return wire.decode(await self.body(), handler.parsed_fn_signature.parameters["data"].annotation)
+
+    def query_fields(self) -> dict[str, str]:
+        fields = dict(self.query_params.multi_items())
+        if len(fields) < len(list(self.query_params.multi_items())):
+            raise Invalid("a query parameter is given twice")
+        return fields
+
+    def query(self, shape: type[T]) -> T:
+        """A misspelt `group` must be an error, not a read from the direct chat."""
+        return wire.convert(self.query_fields(), shape, strict=False)
+
+
+def allow(roles: tuple[Role, ...]) -> list[Callable[[Any, BaseRouteHandler], Any]]:
+    """The guards of a route that needs a token. They run before its body is read."""
+
+    async def guard(call: Call, _: BaseRouteHandler) -> None:
+        call.token = bearer(call.headers.get("authorization", ""))
+        call.caller = await authorize(call.service.database, call.token, roles)
+
+    return [guard]
+
+
+def respond(
+    body: bytes | msgspec.Raw | msgspec.Struct, seq: int | None = None, status: int = 200
+) -> Response[Any]:
+    content = msgspec.json.encode(body) if isinstance(body, msgspec.Struct) else bytes(body)
+    headers = None if seq is None else {SEQ_HEADER: str(seq)}
+    return Response(content, status_code=status, headers=headers, media_type=MediaType.JSON)
+
+
+def as_ours(error: Exception) -> FactbusError:
+    if isinstance(error, FactbusError):
+        return error
+    if isinstance(error, exceptions.RedisError):
+        return Unavailable(f"Redis is unavailable: {error}")
+    log.error("request_failed", **describe(error))
+    return FactbusError("the gateway failed; its log says where")
+
+
+def refuse(_: Request[Any, Any, Any], error: Exception) -> Response[Any]:
+    if isinstance(error, HTTPException) and error.status_code == TooLarge.status:
+        error = TooLarge(f"the body is larger than {MAX_BODY} bytes")
+    if isinstance(error, HTTPException) and error.status_code < 500:
+        status, headers = error.status_code, error.headers or {}
+        problem = Problem(_CODES.get(status, Invalid.code), error.detail)
+    else:
+        ours = as_ours(error)
+        status, problem = ours.status, Problem(ours.code, str(ours))
+        headers = {
+            401: {"WWW-Authenticate": "Bearer"},
+            429: {"Retry-After": "1"},
+            503: {"Retry-After": "1"},
+        }.get(status, {})
+    return Response(ErrorReply(problem), status_code=status, headers=headers, media_type=MediaType.JSON)

@@ -1,0 +1,102 @@
+"""Taking messages in, and saying what became of them."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+import msgspec
+import structlog
+from redis.asyncio import Redis
+
+from bus import entries, keys
+from bus.connection import call
+from bus.entries import Accepted
+from factbus.errors import FactbusError, Unavailable
+from factbus.models import Message, Receipt
+from gateway.signals import Signals, indexed_name
+from language.intake import admit
+from memory.messages import receipt_id
+from storage import changes, messages, vectors
+from storage.database import Database
+
+WAIT_SECONDS = 25
+
+log = structlog.get_logger()
+
+
+class Intake:
+    def __init__(self, database: Database, redis: Redis, signals: Signals, max_backlog: int) -> None:
+        self._database = database
+        self._redis = redis
+        self._signals = signals
+        self._max_backlog = max_backlog
+
+    async def accept(
+        self, space: str, agent: str, said: Sequence[Message], key: str | None = None
+    ) -> list[str]:
+        """Returns the receipts' ids once Redis has all the messages. A repeated `key` gives the same ids."""
+        now, key = datetime.now(UTC), key or secrets.token_hex(16)
+        queued = []
+        for position, message in enumerate(said):
+            try:
+                # A microsecond apart, so that a list keeps its order.
+                admit(message, now + timedelta(microseconds=position))
+            except FactbusError as error:
+                raise type(error)(f"{error} - at `$[{position}]`" if len(said) > 1 else str(error)) from None
+            receipt = receipt_id(
+                space, message, f"{agent}\0{key}\0{position}\0{message.sender}\0{message.text}"
+            )
+            queued.append(Accepted(receipt, msgspec.json.encode(message)))
+        await self.queue(space, agent, queued)
+        return [one.receipt for one in queued]
+
+    async def queue(self, space: str, agent: str, queued: Sequence[Accepted]) -> None:
+        if queued:
+            await entries.accept(self._redis, space, agent, queued, self._max_backlog)
+            log.info("accepted", space=space, receipts=",".join(one.receipt for one in queued))
+
+    async def receipts(self, space: str, ids: list[str]) -> dict[str, Receipt]:
+        # Redis first: a message is committed before it stops being pending, so it is never in neither.
+        pending = await entries.pending(self._redis, space, ids)
+        stored = await messages.load(self._database.space(space), ids, Receipt)
+        return stored | {receipt: Receipt(receipt, "pending") for receipt in pending}
+
+    async def settled(self, space: str, ids: list[str]) -> tuple[list[Receipt], int | None]:
+        """The receipts, and the space's `seq` if they all settled and became searchable in time."""
+        deadline = time.monotonic() + WAIT_SECONDS
+        with self._signals.watch(ids) as watch:
+            while time.monotonic() < deadline:
+                watch.missing &= await entries.pending(self._redis, space, list(watch.missing))
+                if await watch.wait():
+                    break
+        found = await (self.receipts(space, ids) if watch.missing else self._stored(space, ids))
+        if len(found) < len(set(ids)):
+            raise Unavailable("Redis lost messages before they were stored: send them again")
+        receipts = [found[receipt] for receipt in ids]
+        if watch.missing:
+            return receipts, None
+        return receipts, await self._searchable(space, any(receipt.facts for receipt in receipts), deadline)
+
+    async def _stored(self, space: str, ids: list[str]) -> dict[str, Receipt]:
+        return await messages.load(self._database.space(space), ids, Receipt)
+
+    async def _searchable(self, name: str, needs_vectors: bool, deadline: float) -> int | None:
+        """Waits for vectors only while some worker is making them: keywords find facts without."""
+        space = self._database.space(name)
+        embedder = needs_vectors and await call(self._redis, "GET", keys.EMBEDDING)
+        if not embedder:
+            return (await changes.span(space)).seq
+        with self._signals.watch([signal := indexed_name(name)]) as watch:
+            indexed, seq = await vectors.progress(space, embedder.decode())
+            while indexed < seq:
+                if time.monotonic() > deadline:
+                    return None
+                if await watch.wait():
+                    indexed = watch.heard[signal]
+                    watch.missing.add(signal)
+                elif await call(self._redis, "EXISTS", keys.EMBEDDING):
+                    indexed, _ = await vectors.progress(space, embedder.decode())
+                else:
+                    break
+        return seq

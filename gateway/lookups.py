@@ -1,0 +1,114 @@
+"""`recall`, `history` and the list of facts, straight from Postgres."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from msgspec.structs import replace
+
+from factbus.errors import Invalid
+from factbus.models import Fact
+from factbus.tools import History, Recall, Recalled, Versions
+from memory.audiences import NOWHERE, Viewpoint
+from memory.claims import Claim
+from memory.fold import State, fold, versions
+from memory.slots import subjects
+from memory.views import Row, newest
+from storage import claims, facts
+from storage.database import Space
+
+_CURSOR = re.compile(r"([01])\.(\w*)\.(\w*)\.(\d{1,18})", re.ASCII)
+
+
+async def recall(space: Space, viewpoint: Viewpoint, request: Recall) -> tuple[Recalled, int]:
+    """Also returns the `seq` that the answer stands at."""
+    sources = _sources(viewpoint, request.category, request.key)
+    seq, rows = await facts.under(space, [(point.audience, prefix) for point, prefix in sources])
+    now = datetime.now(UTC)
+    for point, prefix in sources:
+        mine = _under(rows, point, prefix)
+        if request.as_of:
+            held = await _held_at(space, point, prefix, mine, request.as_of)
+        else:
+            held = [row.state.fact for row in mine if row.shown and row.state.holds(now)]
+        held = _newest_first(fact for fact in held if fact.kind != "note")
+        if single := [fact for fact in held if fact.kind == "value"]:
+            return Recalled(single[0]), seq
+        if held:
+            return Recalled(held[0], held), seq
+    return Recalled(None), seq
+
+
+async def history(space: Space, viewpoint: Viewpoint, request: History) -> Versions:
+    """Of the same audience that `recall` would answer from."""
+    sources = _sources(viewpoint, request.category, request.key)
+    _, rows = await facts.under(space, [(point.audience, prefix) for point, prefix in sources])
+    now = datetime.now(UTC)
+    for point, prefix in sources:
+        folds = await _folds(space, point, prefix, None)
+        found = {
+            fact.id: replace(fact, tier="cold")
+            for states in folds.values()
+            for fact in versions(states).values()
+        }
+        found |= {row.state.fact.id: row.state.fact for row in _under(rows, point, prefix) if row.live}
+        if unexpired := [fact for fact in found.values() if not fact.expires_at or fact.expires_at > now]:
+            return Versions(_newest_first(unexpired))
+    return Versions([])
+
+
+async def page(
+    space: Space, readers: list[str] | None, cursor: str | None, limit: int, seq: int
+) -> tuple[list[Fact], str | None, int]:
+    """Facts of these views, or of the whole space, with the next cursor and the `seq` of the first page."""
+    parts = _CURSOR.fullmatch(cursor or f"0...{seq}")
+    if parts is None:
+        raise Invalid("`cursor` is not one that this call gave")
+    first, after, seq = int(parts[1]), (parts[2], parts[3]), int(parts[4])
+    now, found = datetime.now(UTC), list[tuple[str, Fact]]()
+    if readers is None:
+        rows = await facts.page_of_space(space, after, limit + 1, now)
+        found = [(f"0.{row.reader}.{row.topic}.{seq}", row.state.fact) for row in rows]
+    for view, reader in list(enumerate(readers or []))[first:]:
+        rows = await facts.page(
+            space, reader, after if view == first else ("", ""), limit + 1 - len(found), now
+        )
+        found += [(f"{view}.{row.topic}.{row.state.fact.slot}.{seq}", row.state.fact) for row in rows]
+    return [fact for _, fact in found[:limit]], found[limit - 1][0] if len(found) > limit else None, seq
+
+
+def _sources(viewpoint: Viewpoint, category: str, key: str) -> list[tuple[Viewpoint, str]]:
+    """Each audience and topic prefix that could hold the answer, the preferred one first."""
+    points = [viewpoint, NOWHERE] if viewpoint.place else [NOWHERE]
+    return [(point, subject.prefix(key)) for point in points for subject in subjects(category, point)]
+
+
+def _under(rows: list[Row], point: Viewpoint, prefix: str) -> list[Row]:
+    audience = point.audience
+    return [row for row in rows if row.reader == audience and row.topic.startswith(prefix)]
+
+
+async def _folds(
+    space: Space, point: Viewpoint, prefix: str, until: datetime | None
+) -> dict[str, list[State]]:
+    by_topic: dict[str, list[Claim]] = defaultdict(list)
+    for claim in await claims.load(space, [(home, prefix) for home in point.homes]):
+        if until is None or claim.at <= until:
+            by_topic[claim.topic].append(claim)
+    return {topic: list(fold(said, point).values()) for topic, said in by_topic.items()}
+
+
+async def _held_at(space: Space, point: Viewpoint, prefix: str, rows: list[Row], at: datetime) -> list[Fact]:
+    rivals = defaultdict(
+        list, {topic: states[-1:] for topic, states in (await _folds(space, point, prefix, at)).items()}
+    )
+    for row in rows:
+        # Of a group's past, a direct chat sees only the speaker's own current claim.
+        if not row.own and row.state.fact.at <= at:
+            rivals[row.topic].append(row.state)
+    return [state.fact for states in rivals.values() if (state := newest(states)) and state.holds(at)]
+
+
+def _newest_first(found: Iterable[Fact]) -> list[Fact]:
+    return sorted(found, key=lambda fact: (fact.at, fact.version, fact.id), reverse=True)

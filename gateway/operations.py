@@ -1,0 +1,59 @@
+"""Status and replay, for operators."""
+
+from itertools import groupby
+
+import msgspec
+
+from bus import keys, status
+from bus.connection import call
+from bus.entries import Accepted
+from bus.usage import read_usage
+from factbus.models import MAX_BATCH
+from factbus.operations import SpaceStatus
+from gateway.service import Service
+from memory.messages import Settled
+from storage import changes, messages, tiers, vectors
+
+
+async def space_status(service: Service, name: str) -> SpaceStatus:
+    space, redis = service.database.space(name), service.redis
+    if service.embedder:
+        indexed, seq = await vectors.progress(space, service.embedder.name)
+    else:
+        indexed = seq = (await changes.span(space)).seq
+    return SpaceStatus(
+        space=name,
+        seq=seq,
+        stages=await status.stages(redis, seq - indexed),
+        backlog=await status.backlog(redis, name),
+        dead_letters=len(await status.dead_letters(redis, name)),
+        failed=await messages.count_failed(space),
+        tiers=await tiers.counts(space),
+        model=await read_usage(redis, name),
+    )
+
+
+async def replay(service: Service, name: str, ids: list[str] | None) -> int:
+    """Send failed messages through the pipeline again, and count them."""
+    space, replayed = service.database.space(name), set[str]()
+    dead = await status.dead_letters(service.redis, name)
+    if ids is not None:
+        found = (await messages.load(space, ids, Settled)).values()
+        replayed |= await _requeue(
+            service, name, [settled for settled in found if settled.status == "failed"]
+        )
+    else:
+        after = ""
+        while page := await messages.failed(space, after, MAX_BATCH):
+            replayed |= await _requeue(service, name, page)
+            after = page[-1].id
+    if revived := [entry.id for entry in dead if entry.receipt in replayed]:
+        await call(service.redis, "XDEL", keys.DEAD, *revived)
+    return len(replayed)
+
+
+async def _requeue(service: Service, space: str, failed: list[Settled]) -> set[str]:
+    for agent, theirs in groupby(failed, lambda settled: settled.agent or ""):
+        queued = [Accepted(one.id, msgspec.json.encode(one.message), one.before or "") for one in theirs]
+        await service.intake.queue(space, agent, queued)
+    return {settled.id for settled in failed}

@@ -1,0 +1,96 @@
+"""Runs the tools, for every interface that offers them."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from factbus import wire
+from factbus.errors import Invalid
+from factbus.models import Context, ContextRequest, Fact, Placed
+from factbus.tools import (
+    MAX_NAME,
+    TOOLS,
+    Ask,
+    History,
+    Inbox,
+    InboxMessages,
+    Recall,
+    Search,
+    Write,
+)
+from gateway import graph, lookups
+from gateway.permissions import place_for
+from gateway.service import Service
+from language.masking import mask_value
+from storage import handles, inbox
+from storage.tokens import Caller
+
+
+def parse(name: str, fields: dict[str, Any]) -> Placed:
+    """Optional arguments may also come nested in `options`."""
+    options = fields.pop("options", None) or {}
+    if not isinstance(options, dict):
+        raise Invalid("`options` must be an object")
+    for option, value in options.items():
+        field = "unread_only" if option == "unreadOnly" else option
+        if fields.setdefault(field, value) != value:
+            raise Invalid(f"`{field}` is given twice, with different values")
+    return wire.convert(fields, TOOLS[name].arguments)
+
+
+async def call(service: Service, caller: Caller, name: str, arguments: Placed) -> tuple[bytes, int]:
+    """The tool's reply as JSON, and the `seq` that it stands at."""
+    prepare(caller, arguments)
+    if isinstance(arguments, Write):
+        reply = await service.writes.one(caller, name, arguments)
+        return bytes(reply.body), reply.seq
+    answer, read, seq = await _read(service, caller, arguments)
+    service.reads.add(caller.space, (fact.slot for fact in read))
+    return msgspec.json.encode(answer), seq
+
+
+async def context(service: Service, caller: Caller, request: ContextRequest) -> Context:
+    viewpoint = await handles.viewpoint(
+        service.database.space(caller.space), place_for(caller, request.place)
+    )
+    found = await service.retrieval.context(caller, viewpoint, request)
+    service.reads.add(caller.space, (fact.slot for fact in found.facts))
+    return found
+
+
+def prepare(caller: Caller, arguments: Placed) -> None:
+    """Settle the call's place, hold its values to their limits, and mask its secrets."""
+    if place := place_for(caller, arguments.place, shared=getattr(arguments, "shared", False)):
+        arguments.channel, arguments.sender, arguments.group = place.channel, place.sender, place.group
+    for field in ("value", "message"):
+        if hasattr(arguments, field):
+            wire.check_value(value := getattr(arguments, field), field)
+            setattr(arguments, field, mask_value(value, getattr(arguments, "key", None)))
+    # Reads mask names too, so that they find what was written.
+    for field in ("category", "key", "subject", "predicate", "object", "source"):
+        if text := getattr(arguments, field, None):
+            under = getattr(arguments, "predicate", None) if field == "object" else None
+            setattr(arguments, field, mask_value(text, under)[:MAX_NAME])
+
+
+async def _read(service: Service, caller: Caller, arguments: Placed) -> tuple[Struct, list[Fact], int]:
+    """The answer, the facts that count as read, and the `seq`."""
+    space = service.database.space(caller.space)
+    if isinstance(arguments, Inbox):
+        if arguments.ack:
+            await inbox.mark_read(space, caller.agent, arguments.ack)
+        letters = await inbox.read(space, caller.agent, arguments.unread_only, arguments.limit)
+        return InboxMessages(letters), [], caller.seq
+    viewpoint = await handles.viewpoint(space, arguments.place)
+    match arguments:
+        case Recall():
+            recalled, seq = await lookups.recall(space, viewpoint, arguments)
+            return recalled, recalled.members or ([recalled.fact] if recalled.fact else []), seq
+        case Search():
+            found = await service.retrieval.search(caller, viewpoint, arguments)
+            return found, found.facts, caller.seq
+        case History():
+            return await lookups.history(space, viewpoint, arguments), [], caller.seq
+    assert isinstance(arguments, Ask)
+    return *await graph.ask(space, viewpoint, arguments), caller.seq

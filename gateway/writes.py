@@ -1,0 +1,67 @@
+"""Sending commands to the resolver, and waiting for their committed replies."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import msgspec
+from redis.asyncio import Redis
+
+from bus import entries, keys
+from bus.connection import call
+from bus.events import Command
+from factbus.errors import ERRORS, FactbusError, Unavailable
+from gateway.signals import Signals, reply_name
+from memory.audiences import digest
+from memory.records import Reply
+from storage.tokens import Caller
+
+WAIT_SECONDS = 25
+
+
+class Writes:
+    def __init__(self, redis: Redis, signals: Signals) -> None:
+        self._redis = redis
+        self._signals = signals
+
+    async def one(self, caller: Caller, name: str, arguments: msgspec.Struct) -> Reply:
+        [reply] = await self.many(caller, [(name, arguments)])
+        if reply.error:
+            raise ERRORS.get(reply.error[0], FactbusError)(reply.error[1])
+        return reply
+
+    async def many(self, caller: Caller, writes: Sequence[tuple[str, msgspec.Struct]]) -> list[Reply]:
+        commands = [self._command(caller, name, arguments) for name, arguments in writes]
+        names = [reply_name(command.key, command.fingerprint) for command in commands]
+        deadline, entry = time.monotonic() + WAIT_SECONDS, None
+        with self._signals.watch(names) as watch:
+            while watch.missing:
+                if time.monotonic() > deadline:
+                    raise Unavailable(
+                        "no resolver has answered; the write may yet take effect, so retry with the same `request_id`"
+                    )
+                # Once its entry is gone, the reply was lost or Redis was wiped. Sending it again is safe.
+                if entry is None or not await call(self._redis, "XRANGE", keys.COMMANDS, entry, entry):
+                    unanswered = (
+                        command
+                        for command, name in zip(commands, names, strict=True)
+                        if name in watch.missing
+                    )
+                    encoded = [msgspec.json.encode(command) for command in unanswered]
+                    entry = await entries.command(self._redis, caller.space, encoded) if encoded else None
+                await watch.wait()
+        return [watch.heard[name] for name in names]
+
+    def _command(self, caller: Caller, name: str, arguments: msgspec.Struct) -> Command:
+        request_id = getattr(arguments, "request_id", None) or secrets.token_hex(16)
+        return Command(
+            key=digest(caller.space, caller.agent, request_id),
+            name=name,
+            arguments=msgspec.Raw(msgspec.json.encode(arguments)),
+            agent=caller.agent,
+            display_name=caller.display_name,
+            at=datetime.now(UTC),
+            reply_to=self._signals.gateway,
+            place=getattr(arguments, "place", None),
+        )

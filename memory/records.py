@@ -1,0 +1,66 @@
+"""What is kept beside the facts. Each record lists, in `about`, the keys whose erasure covers it."""
+
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct
+
+from factbus.models import Correction, Id, InboxMessage, Profile, Tier
+from factbus.operations import AuditEntry
+from memory.claims import Claim
+from memory.messages import Settled
+
+
+class Reply(Struct, omit_defaults=True):
+    """The committed result of a command: its `body`, or an error's code and message."""
+
+    key: str
+    fingerprint: str
+    seq: int
+    body: msgspec.Raw = msgspec.Raw(b"null")
+    error: tuple[str, str] | None = None
+    about: list[str] = []
+    erased: dict[str, datetime] = {}  # an erasure's watermarks, so that a redelivery still purges Redis
+
+
+class Audited(Struct):
+    id: str
+    entry: AuditEntry
+    about: list[str]
+
+
+class Letter(Struct):
+    """A message in one agent's inbox."""
+
+    recipient: str
+    message: InboxMessage
+    about: list[str]
+
+
+class Record(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """One line of an export, with one field set. The first line has the format's version and the space."""
+
+    factbus_export: int | None = None
+    space: str | None = None
+    agent: Profile | None = None
+    person: list[str] | None = None
+    message: Settled | None = None
+    claim: Claim | None = None
+    tier: tuple[str, str, Tier] | None = None  # audience, topic, tier
+    letter: Letter | None = None
+    audit: Audited | None = None
+    watermark: tuple[str, datetime] | None = None
+    end: int | None = None  # the number of lines before this one
+
+
+class Load(Struct, forbid_unknown_fields=True):
+    """A run of an export's records, and the space that it was exported from."""
+
+    space: str
+    records: list[Record]
+
+
+class Correct(Correction, kw_only=True):
+    """A correction, with the id from its URL."""
+
+    id: Id

@@ -1,0 +1,102 @@
+"""The change log."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import msgspec
+
+from memory.changes import Change, Route
+from storage.database import Database, Space, Transaction, as_json
+
+PAGE = 1000
+_decode_route = msgspec.json.Decoder(Route).decode
+
+
+class Span(NamedTuple):
+    """The log holds the changes after `trimmed`, up to `seq`."""
+
+    trimmed: int
+    seq: int
+
+
+async def append(transaction: Transaction, changes: list[Change]) -> None:
+    rows = [
+        {"seq": c.route.seq, "kind": c.route.kind, "readers": c.route.readers}
+        | {"about": c.route.about, "route": c.route, "body": c.update}
+        for c in changes
+    ]
+    await transaction.rows(
+        """WITH counter AS (UPDATE factbus.spaces SET seq = %(seq)s WHERE name = %(space)s)
+           INSERT INTO factbus.changes (space, seq, kind, readers, about, route, body)
+           SELECT %(space)s, * FROM json_to_recordset(%(rows)s::json)
+               AS (seq bigint, kind text, readers text[], about text[], route json, body json)""",
+        seq=changes[-1].route.seq,
+        rows=as_json(rows),
+    )
+
+
+async def span(space: Space) -> Span:
+    [found] = await space.rows("SELECT trimmed, seq FROM factbus.spaces WHERE name = %(space)s")
+    return Span(*found)
+
+
+async def newest(database: Database, spaces: list[str] | None = None) -> dict[str, int]:
+    """The `seq` of these spaces, or of all."""
+    if spaces is None:
+        return dict(await database.rows("SELECT name, seq FROM factbus.spaces"))
+    query = "SELECT name, seq FROM factbus.spaces WHERE name = ANY (%(spaces)s)"
+    return dict(await database.rows(query, spaces=spaces))
+
+
+async def read(space: Space, after: int, until: int, readers: list[str] | None = None) -> list[Change]:
+    """The next page of changes, for these readers or for all."""
+    found = await space.rows(
+        """SELECT route::text, body::text FROM factbus.changes
+           WHERE space = %(space)s AND seq > %(after)s AND seq <= %(until)s
+             AND (%(readers)s::text[] IS NULL OR readers && %(readers)s::text[])
+           ORDER BY seq LIMIT %(limit)s""",
+        after=after,
+        until=until,
+        readers=readers,
+        limit=PAGE,
+    )
+    return decode(found)
+
+
+async def must_reload(space: Space, after: int, readers: list[str]) -> bool:
+    [(must,)] = await space.rows(
+        """SELECT %(after)s NOT BETWEEN trimmed AND seq OR EXISTS (
+               SELECT FROM factbus.changes
+               WHERE space = %(space)s AND seq > %(after)s AND kind = 'reload' AND readers && %(readers)s::text[])
+           FROM factbus.spaces WHERE name = %(space)s""",
+        after=after,
+        readers=readers,
+    )
+    return bool(must)
+
+
+async def overdue(database: Database, before: datetime) -> list[str]:
+    """The spaces whose oldest change is from before then."""
+    found = await database.rows(
+        """SELECT name FROM factbus.spaces s
+           WHERE (SELECT at FROM factbus.changes WHERE space = s.name AND seq = s.trimmed + 1) < %(before)s""",
+        before=before,
+    )
+    return [name for (name,) in found]
+
+
+async def trim(transaction: Transaction, before: datetime) -> None:
+    """Drop a bounded run of the oldest changes."""
+    await transaction.rows(
+        """WITH span AS (
+               SELECT s.trimmed, max(c.seq) AS until FROM factbus.spaces s
+               JOIN factbus.changes c ON c.space = %(space)s AND c.seq BETWEEN s.trimmed + 1 AND s.trimmed + 10000
+               WHERE s.name = %(space)s AND c.at < %(before)s GROUP BY 1),
+           dropped AS (DELETE FROM factbus.changes WHERE space = %(space)s AND seq <= (SELECT until FROM span))
+           UPDATE factbus.spaces SET trimmed = until FROM span WHERE name = %(space)s""",
+        before=before,
+    )
+
+
+def decode(found: list[tuple[Any, ...]]) -> list[Change]:
+    return [Change(_decode_route(route), msgspec.Raw(body)) for route, body in found]

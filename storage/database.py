@@ -1,0 +1,157 @@
+"""Connections to Postgres, and the transaction that every write to a space runs in."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from typing import Any, LiteralString, Self
+
+import msgspec
+import psycopg
+from psycopg.rows import TupleRow
+from psycopg_pool import AsyncConnectionPool
+
+from factbus.errors import NotFound, Unavailable
+
+Connection = psycopg.AsyncConnection[TupleRow]
+
+CONNECT: dict[str, Any] = {
+    "autocommit": True,
+    "client_encoding": "utf8",
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 2,
+    "tcp_user_timeout": 15_000,
+    "fallback_application_name": "factbus",
+}
+
+
+def as_json(value: object) -> str:
+    """Batches travel as one JSON parameter, which msgspec writes far faster than the driver writes arrays."""
+    return msgspec.json.encode(value).decode()
+
+
+def as_array(texts: Iterable[str]) -> str:
+    """JSON and Postgres quote alike, as long as there are no control characters: ids and keys have none."""
+    return "{" + as_json(list(texts))[1:-1] + "}"
+
+
+def unavailable(error: psycopg.Error) -> Unavailable:
+    return Unavailable(f"Postgres is unavailable: {str(error).partition(chr(10))[0]}")
+
+
+class Database:
+    def __init__(self, url: str, connections: int = 4) -> None:
+        self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
+            url,
+            kwargs=CONNECT,
+            configure=_configure,
+            min_size=1,
+            max_size=connections,
+            timeout=5,
+            # Giving up early resets the pool's backoff, so it is back soon after a long outage.
+            reconnect_timeout=3,
+            open=False,
+        )
+
+    async def __aenter__(self) -> Self:
+        await self._pool.open()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._pool.close(timeout=1)
+
+    @asynccontextmanager
+    async def connection(self) -> AsyncIterator[Connection]:
+        connection = None
+        try:
+            connection = await self._pool.getconn()
+            yield connection
+        except psycopg.errors.UndefinedTable as error:
+            raise Unavailable("the database has no Factbus tables: run `factbus migrate`") from error
+        except psycopg.Error as error:
+            if connection and not connection.broken and (error.sqlstate or "")[:2] not in _PASSING:
+                raise
+            # The idle connections have most likely died with this one.
+            await self._pool.drain()
+            raise unavailable(error) from error
+        finally:
+            if connection:
+                await self._pool.putconn(connection)
+
+    async def rows(self, query: LiteralString, **params: object) -> list[TupleRow]:
+        async with self.connection() as connection:
+            return await _fetch(connection, query, params)
+
+    def space(self, name: str) -> "Space":
+        return Space(self, name)
+
+    @asynccontextmanager
+    async def write(self, name: str) -> AsyncIterator["Transaction"]:
+        """One writer at a time per space, so that `seq` order is commit order."""
+        async with self.connection() as connection, connection.transaction():
+            # The timeout frees the lock when its holder is frozen or cut off.
+            query = """SELECT seq, set_config('idle_in_transaction_session_timeout', '10s', true)
+                       FROM factbus.spaces WHERE name = %(name)s FOR NO KEY UPDATE"""
+            found = await _fetch(connection, query, {"name": name})
+            if not found:
+                raise NotFound("there is no such space")
+            yield Transaction(self, name, connection, found[0][0])
+
+    @asynccontextmanager
+    async def snapshot(self, name: str) -> AsyncIterator["Transaction"]:
+        """Several reads of one moment."""
+        async with self.connection() as connection, connection.transaction():
+            await connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            query = "SELECT seq FROM factbus.spaces WHERE name = %(name)s"
+            [(seq,)] = await _fetch(connection, query, {"name": name})
+            yield Transaction(self, name, connection, seq)
+
+
+class Space:
+    """Runs queries with `%(space)s` filled in."""
+
+    def __init__(self, database: Database, name: str) -> None:
+        self.database = database
+        self.name = name
+
+    async def rows(self, query: LiteralString, **params: object) -> list[TupleRow]:
+        return await self.database.rows(query, space=self.name, **params)
+
+
+class Transaction(Space):
+    def __init__(self, database: Database, name: str, connection: Connection, seq: int) -> None:
+        super().__init__(database, name)
+        self.seq = seq
+        self._connection = connection
+
+    async def rows(self, query: LiteralString, **params: object) -> list[TupleRow]:
+        return await _fetch(self._connection, query, {"space": self.name, **params})
+
+    async def pages(self, query: LiteralString, **params: object) -> AsyncIterator[list[TupleRow]]:
+        async with self._connection.cursor("pages") as cursor:
+            await cursor.execute(query, {"space": self.name, **params})
+            while page := await cursor.fetchmany(1000):
+                yield page
+
+
+# SQLSTATE classes that waiting can cure: connection, read-only standby, deadlock, resources, shutdown, I/O.
+_PASSING = ("08", "25", "40", "53", "57", "58")
+
+
+async def _fetch(connection: Connection, query: LiteralString, params: dict[str, object]) -> list[TupleRow]:
+    cursor = await connection.execute(query, params)
+    return await cursor.fetchall() if cursor.rownumber is not None else []
+
+
+async def _configure(connection: Connection) -> None:
+    [(pid,)] = await _fetch(connection, "SELECT pg_backend_pid()", {})
+    if pid != connection.info.backend_pid:
+        # A pooler stands between, and neither settings nor prepared statements would stay ours.
+        connection.prepare_threshold = None
+        return
+    # Plans are kept, so one made while a table is small must still be right when it is large.
+    connection.prepare_threshold = 0
+    await connection.execute(
+        """SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
+           SET plan_cache_mode = force_generic_plan""",
+        prepare=False,
+    )

@@ -1,0 +1,105 @@
+"""Removing what a person, a group or a space said from every table."""
+
+from typing import LiteralString
+
+import msgspec
+
+from factbus.models import Place, Update
+from factbus.operations import Erased
+from memory.audiences import SPACE
+from memory.changes import Route, blank
+from memory.messages import erased
+from storage import changes
+from storage.database import Transaction, as_json
+
+_TOMBSTONE: LiteralString = """
+    UPDATE factbus.messages SET speaker = NULL, chat = NULL, status = %(status)s,
+        body = json_build_object('id', id, 'status', %(status)s::text, 'reason', %(reason)s::text)"""
+_RECEIPT = {"status": erased("").status, "reason": erased("").reason}
+
+
+async def remove_messages(transaction: Transaction, keys: list[str]) -> int:
+    found = await transaction.rows(
+        f"""{_TOMBSTONE} WHERE ctid = ANY (ARRAY(
+                SELECT ctid FROM factbus.messages WHERE speaker = ANY (%(keys)s) AND space = %(space)s UNION
+                SELECT ctid FROM factbus.messages
+                WHERE chat = ANY (%(keys)s) AND space = %(space)s AND chat <> speaker))
+            RETURNING 1""",
+        keys=keys,
+        **_RECEIPT,
+    )
+    return len(found)
+
+
+async def remove_claims(transaction: Transaction, keys: list[str]) -> list[tuple[Place | None, str]]:
+    """Returns, for each claim, a place in its audience and its topic."""
+    found = await transaction.rows(
+        """DELETE FROM factbus.claims WHERE ctid = ANY (ARRAY(
+               SELECT ctid FROM factbus.claims WHERE space = %(space)s AND home = ANY (%(keys)s) UNION
+               SELECT ctid FROM factbus.claims
+               WHERE speaker = ANY (%(keys)s) AND space = %(space)s AND speaker <> home UNION
+               SELECT ctid FROM factbus.claims WHERE chat = ANY (%(keys)s) AND space = %(space)s AND chat <> home))
+           RETURNING CASE WHEN home <> 'fleet' THEN (body->'place')::text END, topic""",
+        keys=keys,
+    )
+    return [(place and msgspec.json.decode(place, type=Place), topic) for place, topic in found]
+
+
+async def blank_changes(transaction: Transaction, keys: list[str]) -> None:
+    """Turn each change into a wordless retraction, which keeps a late subscriber's view right."""
+    after = 0
+    while page := changes.decode(
+        await transaction.rows(
+            """SELECT route::text, body::text FROM factbus.changes
+               WHERE space = %(space)s AND seq > %(after)s AND about && %(keys)s::text[] ORDER BY seq LIMIT 1000""",
+            after=after,
+            keys=keys,
+        )
+    ):
+        rows = []
+        for change in page:
+            fact, after = msgspec.json.decode(change.update, type=Update).fact, change.route.seq
+            route = Route(after, "retracted", change.route.readers if fact else [], change.route.slot)
+            body = Update(after, "retracted", fact and blank(fact))
+            rows.append({"seq": after, "readers": route.readers, "route": route, "body": body})
+        await transaction.rows(
+            """INSERT INTO factbus.changes (space, kind, about, seq, readers, route, body)
+               SELECT %(space)s, 'retracted', '{}', * FROM json_to_recordset(%(rows)s::json)
+                   AS (seq bigint, readers text[], route json, body json)
+               ON CONFLICT (space, seq) DO UPDATE SET kind = excluded.kind, about = excluded.about,
+                   readers = excluded.readers, route = excluded.route, body = excluded.body""",
+            rows=as_json(rows),
+        )
+
+
+async def remove_records(transaction: Transaction, keys: list[str]) -> None:
+    """A reply keeps its key, so that a retried command is refused instead of run again."""
+    await transaction.rows(
+        """WITH audit AS (DELETE FROM factbus.audit WHERE space = %(space)s AND (%(all)s OR about && %(keys)s::text[])),
+           inbox AS (DELETE FROM factbus.inbox WHERE space = %(space)s AND (%(all)s OR about && %(keys)s::text[]))
+           UPDATE factbus.replies SET about = '{}', body = json_build_object(
+               'key', key, 'fingerprint', '', 'seq', 0, 'error', json_build_array('conflict', 'it was erased'))
+           WHERE space = %(space)s AND (%(all)s OR about && %(keys)s::text[])""",
+        keys=keys,
+        all=SPACE in keys,
+    )
+
+
+async def remove_space(transaction: Transaction, seq: int) -> Erased:
+    """Empty the space. Its agents and tokens stay, without their profiles."""
+    await remove_records(transaction, [SPACE])
+    [counts] = await transaction.rows(
+        f"""WITH messages AS ({_TOMBSTONE} WHERE space = %(space)s AND speaker IS NOT NULL RETURNING 1),
+            claims AS (DELETE FROM factbus.claims WHERE space = %(space)s RETURNING 1),
+            facts AS (DELETE FROM factbus.facts WHERE space = %(space)s),
+            tiers AS (DELETE FROM factbus.tiers WHERE space = %(space)s),
+            vectors AS (DELETE FROM factbus.vectors WHERE space = %(space)s),
+            changes AS (DELETE FROM factbus.changes WHERE space = %(space)s),
+            handles AS (DELETE FROM factbus.handles WHERE space = %(space)s),
+            agents AS (UPDATE factbus.agents SET profile = DEFAULT, version = DEFAULT WHERE space = %(space)s),
+            log AS (UPDATE factbus.spaces SET trimmed = %(seq)s WHERE name = %(space)s)
+            SELECT (SELECT count(*) FROM messages), (SELECT count(*) FROM claims)""",
+        seq=seq,
+        **_RECEIPT,
+    )
+    return Erased(*counts)

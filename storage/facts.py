@@ -1,0 +1,123 @@
+"""Reading facts. Every query names its readers, which is what keeps private facts private."""
+
+from datetime import datetime
+from typing import LiteralString
+
+from memory.fold import State
+from memory.views import Row
+from storage.database import Space, as_json
+from storage.rows import COLUMNS, decode, decode_state
+
+_VISIBLE: LiteralString = "shown AND (expires_at IS NULL OR expires_at > %(now)s)"
+
+
+async def under(space: Space, prefixes: list[tuple[str, str]]) -> tuple[int, list[Row]]:
+    """The rows under each reader and topic prefix, hidden ones too, and the `seq` that they stand at."""
+    found = await space.rows(
+        f"""SELECT s.seq, f.* FROM factbus.spaces s LEFT JOIN (
+                SELECT f.* FROM json_array_elements(%(prefixes)s::json) p, LATERAL (
+                    SELECT {COLUMNS} FROM factbus.facts
+                    WHERE space = %(space)s AND reader = p->>0 AND topic >= p->>1 AND topic < (p->>1) || '~'
+                    OFFSET 0) f) f ON true
+            WHERE s.name = %(space)s""",
+        prefixes=as_json(prefixes),
+    )
+    return found[0][0], decode(row[1:] for row in found if row[1])
+
+
+async def by_id(space: Space, fact_id: str, readers: list[str], now: datetime) -> Row | None:
+    found = await space.rows(
+        f"""WITH named AS MATERIALIZED (SELECT * FROM factbus.facts WHERE id = %(id)s)
+            SELECT {COLUMNS} FROM named WHERE space = %(space)s AND reader = ANY (%(readers)s) AND {_VISIBLE}""",
+        id=fact_id,
+        readers=readers,
+        now=now,
+    )
+    return decode(found)[0] if found else None
+
+
+async def page(space: Space, reader: str, after: tuple[str, str], limit: int, now: datetime) -> list[Row]:
+    """A reader's facts, past a topic and slot."""
+    found = await space.rows(
+        f"""SELECT {COLUMNS} FROM factbus.facts
+            WHERE space = %(space)s AND reader = %(reader)s AND (topic, slot) > (%(topic)s, %(slot)s)
+              AND {_VISIBLE}
+            ORDER BY topic, slot LIMIT %(limit)s""",
+        reader=reader,
+        topic=after[0],
+        slot=after[1],
+        limit=limit,
+        now=now,
+    )
+    return decode(found)
+
+
+async def page_of_space(space: Space, after: tuple[str, str], limit: int, now: datetime) -> list[Row]:
+    """Every audience's facts, past a reader and topic."""
+    found = await space.rows(
+        f"""SELECT {COLUMNS} FROM factbus.facts
+            WHERE space = %(space)s AND (reader, topic) > (%(reader)s, %(topic)s)
+              AND own IS TRUE AND live IS TRUE AND (expires_at IS NULL OR expires_at > %(now)s)
+            ORDER BY reader, topic LIMIT %(limit)s""",
+        reader=after[0],
+        topic=after[1],
+        limit=limit,
+        now=now,
+    )
+    return decode(found)
+
+
+async def keyed(space: Space, reader: str, notes: str, limit: int, now: datetime) -> list[State]:
+    """An audience's own keyed facts, newest first. The topic prefix `notes` is not even read."""
+    found = await space.rows(
+        f"""SELECT state::text FROM (
+                (SELECT state, seq, own FROM factbus.facts
+                 WHERE space = %(space)s AND reader = %(reader)s AND topic < %(notes)s AND {_VISIBLE})
+                UNION ALL
+                (SELECT state, seq, own FROM factbus.facts
+                 WHERE space = %(space)s AND reader = %(reader)s AND topic > %(notes)s || '~' AND {_VISIBLE})) f
+            WHERE own AND state->'fact'->>'kind' <> 'note' ORDER BY seq DESC LIMIT %(limit)s""",
+        reader=reader,
+        notes=notes,
+        limit=limit,
+        now=now,
+    )
+    return [decode_state(state) for (state,) in found]
+
+
+async def edges_from(
+    space: Space, readers: list[str], subjects: list[str], predicate: str, limit: int, now: datetime
+) -> list[Row]:
+    """`predicate` is a name's key, or empty for any."""
+    found = await space.rows(
+        f"""SELECT f.* FROM unnest(%(subjects)s::text[]) s, unnest(%(readers)s::text[]) r, LATERAL (
+                SELECT {COLUMNS} FROM factbus.facts
+                WHERE space = %(space)s AND reader = r AND object IS NOT NULL AND {_VISIBLE}
+                  AND topic >= s || %(predicate)s AND topic < s || %(predicate)s || '~' OFFSET 0) f
+            LIMIT %(limit)s""",
+        readers=readers,
+        subjects=subjects,
+        predicate=predicate,
+        limit=limit,
+        now=now,
+    )
+    return decode(found)
+
+
+async def edges_to(
+    space: Space, readers: list[str], objects: list[str], predicate: str, limit: int, now: datetime
+) -> list[Row]:
+    found = await space.rows(
+        f"""SELECT f.* FROM unnest(%(objects)s::text[]) o, unnest(%(readers)s::text[]) r, LATERAL (
+                SELECT {COLUMNS} FROM factbus.facts
+                WHERE object = o AND space = %(space)s AND reader = r AND {_VISIBLE}
+                  AND substr(topic, 25, 24) >= %(predicate)s AND substr(topic, 25, 24) < %(predicate)s || '~'
+                ORDER BY substr(topic, 25, 24) OFFSET 0) f
+            LIMIT %(limit)s""",
+        readers=readers,
+        objects=objects,
+        predicate=predicate,
+        limit=limit,
+        now=now,
+    )
+    return decode(found)

@@ -1,0 +1,34 @@
+"""Which handles are one person."""
+
+from collections.abc import Collection
+
+from factbus.models import Place
+from memory.audiences import Viewpoint
+from storage.database import Space, Transaction, as_array
+
+
+async def persons(space: Space, handles: Collection[str]) -> dict[str, list[str]]:
+    """All the handles of each handle's person, sorted."""
+    linked = await space.rows(
+        """SELECT handle, person FROM factbus.handles
+           WHERE space = %(space)s AND handle = ANY (%(handles)s::text[])""",
+        handles=as_array(handles),
+    )
+    return {handle: [handle] for handle in handles} | dict(linked)
+
+
+async def viewpoint(space: Space, place: Place | None) -> Viewpoint:
+    if place is None or place.group:
+        return Viewpoint(place, [])
+    return Viewpoint(place, (await persons(space, [place.handle]))[place.handle])
+
+
+async def save(transaction: Transaction, person: list[str]) -> None:
+    await transaction.rows(
+        "DELETE FROM factbus.handles WHERE space = %(space)s AND handle = ANY (%(person)s)", person=person
+    )
+    if len(person) > 1:
+        await transaction.rows(
+            "INSERT INTO factbus.handles SELECT %(space)s, unnest(%(person)s::text[]), %(person)s::text[]",
+            person=person,
+        )

@@ -1,0 +1,58 @@
+"""Agents' inboxes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from factbus.models import InboxMessage
+from memory.records import Letter
+from storage.database import Space, Transaction, as_json
+
+
+async def add(transaction: Transaction, letters: Iterable[Letter]) -> int:
+    rows = [
+        {"recipient": letter.recipient, "about": letter.about, "body": letter}
+        | {"id": letter.message.id, "at": letter.message.at, "read": letter.message.read}
+        for letter in letters
+    ]
+    added = await transaction.rows(
+        """INSERT INTO factbus.inbox
+           SELECT %(space)s, * FROM json_to_recordset(%(rows)s::json)
+               AS (recipient text, id text, at timestamptz, read boolean, about text[], body json)
+           ON CONFLICT DO NOTHING RETURNING 1""",
+        rows=as_json(rows),
+    )
+    return len(added)
+
+
+async def mark_read(space: Space, agent: str, ids: list[str]) -> None:
+    await space.rows(
+        "UPDATE factbus.inbox SET read = true WHERE space = %(space)s AND recipient = %(agent)s AND id = ANY (%(ids)s)",
+        agent=agent,
+        ids=ids,
+    )
+
+
+async def read(space: Space, agent: str, unread_only: bool, limit: int) -> list[InboxMessage]:
+    """The oldest unread messages and, while there is room, the newest read ones."""
+    found = await space.rows(
+        """SELECT body::text, read FROM (
+               (SELECT * FROM factbus.inbox WHERE space = %(space)s AND recipient = %(agent)s AND NOT read
+                ORDER BY at LIMIT %(limit)s)
+               UNION ALL
+               (SELECT * FROM factbus.inbox WHERE space = %(space)s AND recipient = %(agent)s AND read
+                AND NOT %(unread_only)s ORDER BY at DESC LIMIT %(limit)s)
+               LIMIT %(limit)s) m
+           ORDER BY at""",
+        agent=agent,
+        unread_only=unread_only,
+        limit=limit,
+    )
+    return [decode(row).message for row in found]
+
+
+def decode(row: tuple[Any, ...]) -> Letter:
+    letter = msgspec.json.decode(row[0], type=Letter)
+    letter.message.read = row[1]
+    return letter

@@ -1,0 +1,113 @@
+"""Tokens, kept as hashes."""
+
+import hashlib
+import secrets
+from datetime import datetime
+
+import msgspec
+from msgspec import Struct
+
+from factbus.errors import NotFound
+from factbus.models import Place, Role
+from memory.audiences import token_key
+from memory.changes import Log
+from storage import changes
+from storage.database import Database, as_json
+
+
+class Caller(Struct):
+    """Who holds a token, and how far their space had come when they called."""
+
+    token_id: str
+    space: str
+    agent: str
+    display_name: str
+    role: Role
+    place: Place | None
+    seq: int
+    indexed: int
+
+
+class Token(Struct):
+    id: str
+    space: str
+    agent: str
+    role: Role
+    place: Place | None
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+async def create(
+    database: Database,
+    space: str,
+    agent: str,
+    role: Role = "agent",
+    place: Place | None = None,
+    display_name: str | None = None,
+) -> str:
+    token = "fb_" + secrets.token_urlsafe(32)
+    await database.rows(
+        """WITH space AS (INSERT INTO factbus.spaces (name) VALUES (%(space)s) ON CONFLICT DO NOTHING),
+           agent AS (
+               INSERT INTO factbus.agents AS a (space, name, display_name)
+               VALUES (%(space)s, %(agent)s, coalesce(%(display_name)s, %(agent)s))
+               ON CONFLICT (space, name) DO UPDATE SET display_name = coalesce(%(display_name)s, a.display_name))
+           INSERT INTO factbus.tokens (id, hash, space, agent, role, place)
+           VALUES (%(id)s, %(hash)s, %(space)s, %(agent)s, %(role)s, %(place)s::json)""",
+        id=_hash(token).hex()[:12],
+        hash=_hash(token),
+        space=space,
+        agent=agent,
+        display_name=display_name,
+        role=role,
+        place=place and as_json(place),
+    )
+    return token
+
+
+async def caller(database: Database, token: str) -> Caller | None:
+    found = await database.rows(
+        """SELECT json_build_object(
+                      'token_id', t.id, 'space', t.space, 'agent', t.agent, 'display_name', a.display_name,
+                      'role', t.role, 'place', t.place, 'seq', s.seq, 'indexed', s.indexed)::text
+           FROM factbus.tokens t
+           JOIN factbus.agents a ON (a.space, a.name) = (t.space, t.agent)
+           JOIN factbus.spaces s ON s.name = t.space
+           WHERE t.hash = %(hash)s AND t.revoked_at IS NULL""",
+        hash=_hash(token),
+    )
+    return msgspec.json.decode(found[0][0], type=Caller) if found else None
+
+
+async def listing(database: Database, space: str | None) -> list[Token]:
+    found = await database.rows(
+        """SELECT to_json(t)::text FROM factbus.tokens t
+           WHERE space = coalesce(%(space)s, space) ORDER BY created_at""",
+        space=space,
+    )
+    return [msgspec.json.decode(body, type=Token) for (body,) in found]
+
+
+async def revoke(database: Database, id_or_token: str) -> None:
+    found = await database.rows(
+        "SELECT id, space FROM factbus.tokens WHERE id = %(id)s OR hash = %(hash)s",
+        id=id_or_token,
+        hash=_hash(id_or_token),
+    )
+    if not found:
+        raise NotFound("there is no such token: `factbus token list` shows their ids")
+    [(token_id, space)] = found
+    async with database.write(space) as transaction:
+        await transaction.rows(
+            "UPDATE factbus.tokens SET revoked_at = coalesce(revoked_at, now()) WHERE id = %(id)s",
+            id=token_id,
+        )
+        # Its feeds check the token again on reaching this, so they pass on nothing later.
+        log = Log(transaction.seq)
+        log.add("reload", [token_key(token_id)])
+        await changes.append(transaction, log.changes)
+
+
+def _hash(token: str) -> bytes:
+    return hashlib.sha256(token.encode()).digest()

@@ -1,0 +1,72 @@
+"""Vectors, and how far each space has been embedded."""
+
+from collections.abc import Collection
+
+from memory.views import Row
+from storage.database import Database, Space, Transaction, as_array
+from storage.rows import COLUMNS, decode
+
+
+async def behind(database: Database, embedder: str) -> list[str]:
+    found = await database.rows(
+        "SELECT name FROM factbus.spaces WHERE indexed < seq OR seq > 0 AND embedder IS DISTINCT FROM %(embedder)s",
+        embedder=embedder,
+    )
+    return [name for (name,) in found]
+
+
+async def progress(space: Space, embedder: str) -> tuple[int, int]:
+    """How far this embedder has come, and how far there is to go."""
+    [(indexed, seq)] = await space.rows(
+        """SELECT CASE embedder WHEN %(embedder)s THEN indexed ELSE 0 END, seq
+           FROM factbus.spaces WHERE name = %(space)s""",
+        embedder=embedder,
+    )
+    return indexed, seq
+
+
+async def lacking(space: Space, embedder: str, after: int, until: int, limit: int) -> list[Row]:
+    found = await space.rows(
+        f"""SELECT {COLUMNS} FROM factbus.facts f
+            WHERE space = %(space)s AND own AND live AND seq > %(after)s AND seq <= %(until)s
+              AND (SELECT embedder FROM factbus.vectors WHERE space = %(space)s AND slot = f.slot)
+                  IS DISTINCT FROM %(embedder)s
+            ORDER BY seq LIMIT %(limit)s""",
+        embedder=embedder,
+        after=after,
+        until=until,
+        limit=limit,
+    )
+    return decode(found)
+
+
+async def save(transaction: Transaction, embedder: str, vectors: dict[int, bytes], indexed: int) -> None:
+    """`vectors` are keyed by their fact's `seq`, so one that changed meanwhile gets none from its old text."""
+    await transaction.rows(
+        # Vectors lost in a crash are made again, since the mark is lost with them.
+        """WITH mark AS (
+               UPDATE factbus.spaces SET embedder = %(embedder)s, indexed = %(indexed)s WHERE name = %(space)s),
+           saved AS (
+               INSERT INTO factbus.vectors
+               SELECT %(space)s, f.slot, %(embedder)s, v.vector
+               FROM unnest(%(seqs)b::bigint[], %(vectors)b::bytea[]) v (seq, vector), LATERAL (
+                   SELECT slot FROM factbus.facts
+                   WHERE space = %(space)s AND own AND live AND seq = v.seq ORDER BY seq LIMIT 1) f
+               ON CONFLICT (space, slot) DO UPDATE SET embedder = excluded.embedder, vector = excluded.vector)
+           SELECT set_config('synchronous_commit', 'off', true)""",
+        embedder=embedder,
+        indexed=indexed,
+        seqs=list(vectors),
+        vectors=list(vectors.values()),
+    )
+
+
+async def load(space: Space, embedder: str, slot_ids: Collection[str]) -> dict[str, bytes]:
+    found = await space.rows(
+        """SELECT slot, vector FROM factbus.vectors
+           WHERE space = %(space)s AND slot = ANY (%(slots)s::text[])
+             AND embedder = %(embedder)s""",
+        embedder=embedder,
+        slots=as_array(slot_ids),
+    )
+    return dict(found)

@@ -1,0 +1,76 @@
+"""The filter stage: noise gets its receipt here, and the rest goes on to an extractor."""
+
+import asyncio
+from collections.abc import Sequence
+
+from redis.asyncio import Redis
+
+from bus import keys, turns
+from bus.entries import Entry, Forward
+from bus.events import Candidate, Outcome
+from bus.stage import Stage
+from factbus import wire
+from factbus.models import Message
+from language.intake import admit
+from language.masking import mask, mask_answer
+from language.noise import is_question, noise_reason
+from memory.block import strip_blocks
+from memory.messages import receipt_id
+from workers.trace import trace
+
+STREAM_AGENT = "stream"
+"""Who wrote the facts of an entry that was added to `inbound` directly, with no `agent`."""
+
+
+class Filter(Stage[Candidate]):
+    stream = keys.INBOUND
+
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+
+    def decode(self, entry: Entry) -> Candidate:
+        message = wire.decode(entry.data, Message)
+        if not entry.receipt or message.at is None:
+            admit(message, entry.added_at)
+        receipt = entry.receipt or receipt_id(entry.space, message, entry.id)
+        return Candidate(
+            receipt, entry.agent.replace("\0", "") or STREAM_AGENT, message, entry.before or None
+        )
+
+    async def handle(self, space: str, events: Sequence[Candidate]) -> list[Forward]:
+        for candidate in events:
+            candidate.message.text = candidate.message.text and strip_blocks(candidate.message.text)
+        await turns.pair(self._redis, space, events, _leads)
+        judged = []
+        for candidate in events:
+            judged.append(_judge(candidate))
+            await asyncio.sleep(0)  # long texts must not keep the lease from being renewed
+        trace(
+            "filtered",
+            space,
+            ((one.status if isinstance(one, Outcome) else "kept", one.receipt) for one in judged),
+        )
+        return [Forward(keys.CLAIMS if isinstance(one, Outcome) else keys.CANDIDATES, one) for one in judged]
+
+    async def give_up(self, space: str, event: Candidate, reason: str) -> Forward:
+        return Forward(keys.CLAIMS, event.outcome("failed", reason))
+
+    def redact(self, data: bytes) -> bytes:
+        return mask(data[:200_000].decode(errors="replace")).encode()
+
+
+def _leads(candidate: Candidate) -> bool:
+    return candidate.message.role == "assistant" or is_question(candidate.message.text or "")
+
+
+def _judge(candidate: Candidate) -> Candidate | Outcome:
+    message = candidate.message
+    if message.deleted:
+        return candidate.outcome("no_facts", "deleted")
+    if candidate.before:
+        message.text = mask_answer(message.text or "", candidate.before)
+    if message.role == "assistant":
+        return candidate.outcome("no_facts", "an assistant's turn is context, not a source of facts")
+    if noise := noise_reason(candidate.turn):
+        return candidate.outcome("noise", noise)
+    return candidate

@@ -1,0 +1,106 @@
+"""The index stage: embeds facts, off the push path.
+
+The facts stream only wakes it. What to embed comes from a mark in Postgres, so it catches up after any
+outage, and starts over when the embedder changes.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+import structlog
+from redis import exceptions
+from redis.asyncio import Redis
+
+from bus import keys
+from bus.connection import call, channel
+from bus.entries import Entry
+from bus.locks import renewing, try_lock
+from bus.stage import Stage
+from factbus.errors import Unavailable
+from language.embedders import Embedder
+from memory.fold import words
+from storage import vectors
+from storage.database import Database
+
+BATCH = 128
+
+log = structlog.get_logger()
+
+
+class Indexer(Stage[None]):
+    stream = keys.FACTS
+    disposable = True
+
+    def __init__(self, database: Database, redis: Redis, embedder: Embedder, lease: float) -> None:
+        self._database = database
+        self._redis = redis
+        self._embedder = embedder
+        self._lease = lease
+        self._woken = asyncio.Event()
+        self._trouble: str | None = None
+
+    def decode(self, entry: Entry) -> None:
+        return None
+
+    async def handle(self, space: str, events: Sequence[None]) -> None:
+        self._woken.set()
+
+    async def work(self) -> None:
+        """Spaces take turns, a batch each."""
+        while True:
+            self._woken.clear()
+            try:
+                await self._embedder.load()
+                spaces = await vectors.behind(self._database, self._embedder.name)
+                more = any([await self._advance(space) for space in spaces])
+                self._trouble = None
+            except (Unavailable, exceptions.RedisError) as error:
+                if str(error) != self._trouble:
+                    log.warning("vectors_wait", reason=str(error))
+                self._trouble = str(error)
+                with suppress(exceptions.RedisError):
+                    await call(self._redis, "DEL", keys.EMBEDDING)
+                await asyncio.sleep(2)
+                continue
+            if not more:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._woken.wait(), self._lease)
+
+    async def report(self) -> None:
+        """Tell gateways that vectors are worth waiting for."""
+        try:
+            while True:
+                if self._trouble is None:
+                    with suppress(exceptions.RedisError):
+                        await call(
+                            self._redis,
+                            "SET",
+                            keys.EMBEDDING,
+                            self._embedder.name,
+                            "PX",
+                            int(self._lease * 1000),
+                        )
+                await asyncio.sleep(self._lease / 3)
+        finally:
+            with suppress(exceptions.RedisError):
+                await call(self._redis, "DEL", keys.EMBEDDING)
+
+    async def _advance(self, name: str) -> bool:
+        """Embed one batch of a space, and say whether more is waiting."""
+        lock, space, embedder = keys.lock(f"index:{name}"), self._database.space(name), self._embedder.name
+        if not await try_lock(self._redis, lock, self._lease):
+            return False
+        async with renewing(self._redis, lock, self._lease):
+            indexed, seq = await vectors.progress(space, embedder)
+            rows = await vectors.lacking(space, embedder, indexed, seq, BATCH)
+            embedded = await self._embedder.embed([words(row.state.fact) for row in rows])
+            by_seq = {
+                row.seq: vector.astype("<f2").tobytes() for row, vector in zip(rows, embedded, strict=True)
+            }
+            reached = rows[-1].seq if len(rows) == BATCH else seq
+            async with self._database.write(name) as transaction:
+                await vectors.save(transaction, embedder, by_seq, reached)
+        await call(self._redis, "PUBLISH", channel(self._redis, keys.INDEXED), f"{name} {reached}")
+        await call(self._redis, "DEL", lock)
+        return reached < transaction.seq

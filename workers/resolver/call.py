@@ -1,0 +1,28 @@
+"""One command, while it runs."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from bus.events import Command
+from factbus.operations import AuditEntry
+from memory.audiences import digest, origin_keys
+from memory.records import Audited
+from workers.resolver.ledger import Ledger
+
+
+class Call:
+    def __init__(self, ledger: Ledger, command: Command) -> None:
+        self.ledger = ledger
+        self.command = command
+        # The keys whose erasure must take this call's reply and audit entry with it.
+        self.about = origin_keys(command.place)[1:]
+        self.audited: list[Audited] = []
+        self.erased: dict[str, datetime] = {}
+
+    def new_id(self, purpose: str) -> str:
+        """Unique even when a `request_id` is used again after its reply has been trimmed."""
+        return digest(self.command.key, self.command.at.isoformat(), purpose)
+
+    def audit(self, action: str, **fields: Any) -> None:
+        entry = AuditEntry(at=datetime.now(UTC), action=action, agent=self.command.agent, **fields)
+        self.audited.append(Audited(self.new_id(action), entry, self.about))

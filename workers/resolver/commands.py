@@ -1,0 +1,83 @@
+"""Running commands: each one's effect and reply commit together, once."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+import msgspec
+
+from bus.events import Command
+from factbus import wire
+from factbus.errors import Conflict, FactbusError, Unavailable
+from factbus.operations import Erasure, Link, Unlink
+from factbus.tools import Forget, Know, Remember, Send
+from memory.audiences import origin_keys
+from memory.messages import is_erased
+from memory.records import Audited, Correct, Load, Reply
+from storage import audit, replies, watermarks
+from workers.resolver import letters, loading, persons, writes
+from workers.resolver.call import Call
+from workers.resolver.ledger import Ledger
+
+HANDLERS: dict[str, tuple[type[msgspec.Struct], Callable[[Call, Any], Awaitable[msgspec.Struct]]]] = {
+    "remember": (Remember, writes.remember),
+    "know": (Know, writes.know),
+    "correct": (Correct, writes.correct),
+    "forget": (Forget, writes.forget),
+    "send": (Send, letters.send),
+    "link": (Link, persons.link),
+    "unlink": (Unlink, persons.unlink),
+    "erase": (Erasure, persons.erase),
+    "load": (Load, loading.load),
+}
+
+Request = tuple[Command, msgspec.Struct]
+
+
+def arguments_of(command: Command) -> msgspec.Struct:
+    return wire.decode(bytes(command.arguments), HANDLERS[command.name][0])
+
+
+async def run(ledger: Ledger, requests: Sequence[Request]) -> list[Reply]:
+    """An erasure must come alone, since it has to find everything before it in the tables."""
+    transaction, places = ledger.transaction, [command.place for command, _ in requests]
+    known = await replies.load(transaction, [command.key for command, _ in requests])
+    marks = await watermarks.load(transaction, {key for place in places for key in origin_keys(place)})
+    await ledger.meet(places)
+    plain = (arguments for _, arguments in requests if isinstance(arguments, Remember | Know))
+    await ledger.fetch(slot for write in plain for slot in writes.slots_of(ledger, write))
+
+    made: list[Reply] = []
+    audited: list[Audited] = []
+    for command, arguments in requests:
+        if command.key in known:
+            continue
+        reply, call = Reply(command.key, command.fingerprint, 0), Call(ledger, command)
+        # A handler raises one of our errors only before it has changed anything.
+        try:
+            if command.name != "erase" and is_erased(command.place, command.at, marks):
+                raise Conflict("the write was sent before an erasure that covers it")
+            reply.body = msgspec.Raw(msgspec.json.encode(await HANDLERS[command.name][1](call, arguments)))
+            reply.about, reply.erased = call.about, call.erased
+            audited += call.audited
+        except Unavailable:
+            raise
+        except FactbusError as error:
+            reply.error = error.code, str(error)
+        known[command.key] = reply
+        made.append(reply)
+    await ledger.flush()
+    for reply in made:
+        reply.seq = ledger.log.seq
+    if made:
+        await replies.add(transaction, made)
+    if audited:
+        await audit.add(transaction, audited)
+    return [_answer(command, known[command.key]) for command, _ in requests]
+
+
+def _answer(command: Command, reply: Reply) -> Reply:
+    if reply.fingerprint in ("", asked := command.fingerprint):
+        return msgspec.structs.replace(reply, fingerprint=asked)
+    return Reply(
+        reply.key, asked, reply.seq, error=(Conflict.code, "this `request_id` was used for another write")
+    )

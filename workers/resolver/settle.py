@@ -1,0 +1,98 @@
+"""Settling messages: each one's claims and receipt commit together, once."""
+
+import time
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from bus.events import Outcome
+from memory.audiences import Viewpoint, chat_key, origin_keys
+from memory.claims import Claim, claims_of, forget_key
+from memory.messages import Settled, erased, is_erased, replaces
+from memory.slots import Slot, key_prefix
+from storage import claims, messages, watermarks
+from workers.resolver.ledger import Ledger
+
+
+async def settle(ledger: Ledger, outcomes: Sequence[Outcome]) -> dict[str, Settled]:
+    """Returns each receipt as it now stands."""
+    transaction = ledger.transaction
+    stored = await messages.load(transaction, [outcome.receipt for outcome in outcomes], Settled)
+    places = [outcome.candidate.message.place for outcome in outcomes if outcome.candidate]
+    watermarked = await watermarks.exist(transaction)
+    keys = {key for place in places for key in origin_keys(place)} if watermarked else ()
+    marks = await watermarks.load(transaction, keys) if keys else {}
+
+    standing, made = dict(stored), dict[str, list[Claim]]()
+    for arrival, outcome in enumerate(outcomes, time.time_ns()):
+        receipt, candidate = outcome.receipt, outcome.candidate
+        known = standing.get(receipt)
+        if candidate is None or is_erased(candidate.message.place, candidate.message.at, marks):
+            if known is None:
+                standing[receipt], made[receipt] = erased(receipt), []
+        elif replaces(candidate.message, known):
+            standing[receipt], made[receipt] = _revise(outcome, known, arrival)
+    if not made:
+        return standing
+
+    revised = [stored[receipt] for receipt in made if receipt in stored]
+    await ledger.meet([*places, *(old.message.place for old in revised if old.message)])
+    added = [claim for new in made.values() for claim in new]
+    if watermarked:
+        added = await unforgotten(ledger, added)
+    await _withdraw(ledger, revised)
+    fact_ids, kept = await ledger.add(added), {claim.id for claim in added}
+    for receipt, new in made.items():
+        settled, left = standing[receipt], [claim for claim in new if claim.id in kept]
+        settled.claims = [(claim.topic, claim.id) for claim in left]
+        settled.facts = list(
+            dict.fromkeys(fact_ids[c.id] for c in left if c.id in fact_ids and not c.retract)
+        )
+        if new and not left:
+            settled.status, settled.reason = "no_facts", "said before it was forgotten"
+    await messages.save(transaction, (standing[receipt] for receipt in made))
+    return standing
+
+
+async def unforgotten(ledger: Ledger, added: list[Claim]) -> list[Claim]:
+    """Leave out the claims that were made before their slot was forgotten."""
+    keys = {
+        claim.id: [
+            forget_key(home, prefix)
+            for home in ledger.viewpoint_of(claim).homes
+            for prefix in (claim.topic, key_prefix(claim.topic))
+        ]
+        for claim in added
+    }
+    marks = await watermarks.load(ledger.transaction, {key for some in keys.values() for key in some})
+    return [claim for claim in added if all(claim.at > marks[key] for key in keys[claim.id] if key in marks)]
+
+
+def _revise(outcome: Outcome, known: Settled | None, arrival: int) -> tuple[Settled, list[Claim]]:
+    candidate = outcome.candidate
+    assert candidate is not None
+    message = candidate.message
+    if known and known.message:
+        message = replace(message, at=known.message.at)
+    settled = Settled(
+        id=outcome.receipt,
+        status=outcome.status,
+        reason=outcome.reason,
+        message=message,
+        agent=candidate.agent,
+        before=candidate.before if outcome.status == "failed" else None,
+    )
+    return settled, claims_of(outcome.drafts, message, outcome.receipt, candidate.agent, arrival)
+
+
+async def _withdraw(ledger: Ledger, revised: Iterable[Settled]) -> None:
+    """Take out the claims of messages that were edited or deleted, which restores what they superseded."""
+    filed, slots = [], dict[Slot, Viewpoint]()
+    for old in revised:
+        if old.message:
+            viewpoint = ledger.viewpoint(old.message.place)
+            filed += [(chat_key(old.message.place), topic, claim_id) for topic, claim_id in old.claims]
+            slots |= {Slot(viewpoint.audience, topic): viewpoint for topic, _ in old.claims}
+    if filed:
+        await claims.remove(ledger.transaction, filed)
+        await ledger.refold(slots)

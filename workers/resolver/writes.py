@@ -1,0 +1,216 @@
+"""The commands that change facts: remember, know, correct and forget."""
+
+import time
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from factbus.errors import Conflict, Forbidden, Invalid, NotFound
+from factbus.models import Fact, Kind
+from factbus.tools import Forget, Forgotten, Know, Known, Remember, Remembered, Triple
+from memory.audiences import Viewpoint, audience_of
+from memory.claims import Claim, forget_key
+from memory.fold import State
+from memory.records import Correct
+from memory.slots import Slot, Subject, as_text, subjects
+from memory.views import Row, about
+from storage import claims, facts, watermarks
+from workers.resolver.call import Call
+from workers.resolver.ledger import CHUNK, Ledger
+
+
+def slots_of(ledger: Ledger, write: Remember | Know) -> dict[Slot, Subject]:
+    """The slots that a write could mean. It goes to the first that has a value, else to the last."""
+    viewpoint = ledger.viewpoint(write.place, shared=write.shared)
+    category, key, kind, value = _statement(write)
+    return {
+        Slot(viewpoint.audience, subject.topic(key, kind, value)): subject
+        for subject in subjects(category, viewpoint)
+    }
+
+
+async def remember(call: Call, write: Remember) -> Remembered:
+    slot, subject, held = await _target(call.ledger, write)
+    version = held.fact.version if held else 0
+    if write.if_version is not None and write.if_version != version:
+        raise Conflict(f"`if_version` is {write.if_version}, but the current version is {version}")
+    expires_at = datetime.now(UTC) + timedelta(seconds=write.ttl) if write.ttl else None
+    fields: dict[str, Any] = {"expires_at": expires_at, "pin": write.tier, "source": write.source}
+    fact = await _claim(call, slot, subject, write.key, "value", write.value, write.shared, **fields)
+    return Remembered(fact, _audit_write(call, "remember", held, fact))
+
+
+async def know(call: Call, write: Know) -> Known:
+    slot, subject, _ = await _target(call.ledger, write)
+    fact = await _claim(
+        call, slot, subject, write.predicate, "triple", write.object, write.shared, relates=True
+    )
+    _audit_write(call, "know", None, fact)
+    return Known(Triple(fact.id, fact.category, fact.key, as_text(fact.value), fact.written_by))
+
+
+async def correct(call: Call, write: Correct) -> Remembered:
+    row = await _by_id(call, write.id, write.shared)
+    if row is None:
+        raise NotFound("no current fact that can be seen from here has this id")
+    held, slot, ledger = row.state, row.slot, call.ledger
+    old, subject = held.fact, Subject(held.fact.bare_category, held.fact.about)
+    if old.kind in ("note", "triple") and not (isinstance(write.value, str) and write.value.strip()):
+        raise Invalid(f"the `value` of a {old.kind} must be text")
+    await ledger.fetch([slot])
+    topic = subject.topic(old.key, old.kind, write.value)
+    if old.kind in ("member", "triple") and topic != slot.topic:
+        # A member's slot is named by its value, so the corrected one is another slot.
+        await _claim(call, slot, subject, old.key, old.kind, old.value, write.shared, retract=True)
+        slot = Slot(slot.audience, topic)
+        await ledger.fetch([slot])
+    kept: dict[str, Any] = {
+        "relates": held.relates,
+        "expires_at": old.expires_at,
+        "pin": old.tier if held.pinned else None,
+    }
+    speaker = old.speaker if old.about else None
+    fact = await _claim(
+        call, slot, subject, old.key, old.kind, write.value, write.shared, speaker=speaker, **kept
+    )
+    return Remembered(fact, _audit_write(call, "correct", held, fact))
+
+
+async def forget(call: Call, write: Forget) -> Forgotten:
+    ledger = call.ledger
+    viewpoint = ledger.viewpoint(write.place, shared=write.shared)
+    await ledger.flush()
+    if write.id:
+        row = await _by_id(call, write.id, write.shared)
+        if row is None:
+            return Forgotten(False)
+        prefixes, category, key = [row.topic], row.state.fact.category, row.state.fact.key
+    else:
+        assert write.category and write.key
+        category, key = write.category, write.key
+        prefixes = [subject.prefix(key) for subject in subjects(category, viewpoint)]
+    topics = [
+        topic
+        for prefix in prefixes
+        for topic in await claims.topics(ledger.transaction, viewpoint.homes, prefix)
+    ]
+    now = until = datetime.now(UTC)
+    held = False
+    for start in range(0, len(topics), CHUNK):
+        states = await _drop(ledger, viewpoint, topics[start : start + CHUNK])
+        held = held or any(state.holds(now) for state in states)
+        until = max([until, *(state.through[0] for state in states)])
+        call.about += {key for state in states for key in about(state)}
+    marks = {forget_key(home, prefix): until for home in viewpoint.homes for prefix in prefixes}
+    await watermarks.raise_to(ledger.transaction, marks)
+    call.audit("forget", audience=audience_of(viewpoint.place), category=category, key=key)
+    return Forgotten(held)
+
+
+async def _drop(ledger: Ledger, viewpoint: Viewpoint, topics: list[str]) -> list[State]:
+    """Remove these slots with all their claims, and return what they held."""
+    slots = [Slot(viewpoint.audience, topic) for topic in topics]
+    await ledger.fetch(slots)
+    states = [state for slot in slots if (state := ledger.state(slot))]
+    await claims.remove(
+        ledger.transaction, [(home, topic, "") for home in viewpoint.homes for topic in topics]
+    )
+    for slot in slots:
+        ledger.set(slot, None)
+    await ledger.flush()
+    return states
+
+
+def _statement(write: Remember | Know) -> tuple[str, str, Kind, Any]:
+    if isinstance(write, Know):
+        return write.subject, write.predicate, "triple", write.object
+    return write.category, write.key, "value", write.value
+
+
+async def _target(ledger: Ledger, write: Remember | Know) -> tuple[Slot, Subject, State | None]:
+    slots, now = slots_of(ledger, write), datetime.now(UTC)
+    await ledger.fetch(slots)
+    for slot, subject in slots.items():
+        if (state := ledger.state(slot)) and state.holds(now):
+            return slot, subject, state
+    return *slots.popitem(), None
+
+
+async def _by_id(call: Call, fact_id: str, shared: bool) -> Row | None:
+    ledger, place = call.ledger, call.command.place
+    await ledger.flush()
+    row = await facts.by_id(ledger.transaction, fact_id, ledger.viewpoint(place).readers, datetime.now(UTC))
+    if row and row.slot.audience != ledger.viewpoint(place, shared=shared).audience:
+        audience = row.state.fact.audience
+        how = {
+            "fleet": "with `shared` or no place",
+            "group": "from that group",
+            "person": "from a direct chat",
+        }
+        raise Forbidden(f"a write touches only its own audience: change a {audience} fact {how[audience]}")
+    return row
+
+
+async def _claim(
+    call: Call,
+    slot: Slot,
+    subject: Subject,
+    key: str,
+    kind: Kind,
+    value: Any,
+    shared: bool,
+    source: str | None = None,
+    **fields: Any,
+) -> Fact:
+    ledger, command = call.ledger, call.command
+    claim = Claim(
+        id=call.new_id(slot.topic),
+        topic=slot.topic,
+        audience=audience_of(command.place, shared=shared),
+        place=command.place,
+        at=await ledger.stamp(slot),
+        arrival=time.time_ns(),
+        category=subject.category,
+        owner=subject.owner,
+        key=key,
+        kind=kind,
+        value=value,
+        text=_text(subject, key, kind, value),
+        agent=command.agent,
+        source=source or command.display_name,
+        **fields,
+    )
+    await ledger.add([claim])
+    state = ledger.state(slot)
+    assert state is not None
+    call.about += about(state)
+    return state.fact
+
+
+def _text(subject: Subject, key: str, kind: Kind, value: Any) -> str:
+    if kind == "note":
+        return as_text(value)
+    return f"{subject.name} {key}{'' if kind == 'triple' else ':'} {as_text(value)}"
+
+
+def _audit_write(call: Call, action: str, held: State | None, fact: Fact) -> str | None:
+    """Returns the warning, if the write replaced another agent's value."""
+    replaced = held if held and held.fact.id != fact.id else None
+    others = (
+        [(at, agent) for agent, at in replaced.writers.items() if agent != fact.written_by]
+        if replaced
+        else []
+    )
+    call.about += about(held) if held else []
+    call.audit(
+        "conflict_resolution" if others else action,
+        audience=fact.audience,
+        category=fact.category,
+        key=fact.key,
+        old_value=replaced and replaced.fact.value,
+        new_value=fact.value,
+        old_agent=max(others)[1] if others else None,
+    )
+    if not others:
+        return None
+    at, agent = max(others)
+    return f"overwrote the value that {agent} wrote at {at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"

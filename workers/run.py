@@ -1,0 +1,108 @@
+"""Starts the named workers in one process. Each imports only what it needs, which keeps idle ones small."""
+
+import asyncio
+import signal
+from collections.abc import Coroutine, Sequence
+from contextlib import AsyncExitStack, suppress
+from typing import TYPE_CHECKING, Any
+
+import structlog
+from redis import exceptions
+
+from bus.connection import connect, durability_warnings
+from bus.consumer import Consumer
+from bus.stage import Stage
+from memory.settings import Settings
+
+if TYPE_CHECKING:
+    from storage.database import Database
+
+log = structlog.get_logger()
+
+
+class _Process:
+    def __init__(self, settings: Settings, stack: AsyncExitStack) -> None:
+        self.settings = settings
+        self.stack = stack
+        self.redis = connect(settings.redis_url)
+        self.stages: list[Stage[Any]] = []
+        self.loops: list[Coroutine[None, None, None]] = []
+        self._database: Database | None = None
+
+    async def database(self) -> "Database":
+        from storage.database import Database
+
+        if self._database is None:
+            self._database = await self.stack.enter_async_context(Database(self.settings.database_url))
+        return self._database
+
+    async def filter(self) -> None:
+        from workers.filter import Filter
+
+        self.stages.append(Filter(self.redis))
+
+    async def extract(self) -> None:
+        log.info("extractor", active=self.settings.extractor)
+        if self.settings.model:
+            from workers.model_extract import ModelExtract
+
+            stage = ModelExtract(self.settings, await self.database(), self.redis)
+            self.stack.push_async_callback(stage.model.close)
+            self.stages.append(stage)
+        else:
+            from language.builtin import BuiltinExtractor
+            from workers.extract import Extract
+
+            self.stages.append(Extract(BuiltinExtractor()))
+
+    async def resolve(self) -> None:
+        from workers.resolve import ResolveClaims, ResolveCommands
+
+        database = await self.database()
+        self.stages += ResolveClaims(database, self.redis), ResolveCommands(database, self.redis)
+
+    async def tiers(self) -> None:
+        from workers.tiers import Promote
+
+        self.stages.append(Promote(await self.database(), self.redis))
+
+    async def index(self) -> None:
+        from language.embedders import open_embedder
+        from workers.index import Indexer
+
+        embedder = open_embedder(self.settings)
+        log.info("embedder", active=embedder.name if embedder else "none")
+        if embedder:
+            self.stack.push_async_callback(embedder.close)
+            indexer = Indexer(await self.database(), self.redis, embedder, self.settings.lease)
+            self.stages.append(indexer)
+            self.loops += indexer.work(), indexer.report()
+
+    async def jobs(self) -> None:
+        from workers import jobs
+
+        self.loops.append(jobs.work(self.settings, await self.database(), self.redis))
+
+
+async def run(names: Sequence[str], settings: Settings) -> None:
+    """Run until SIGTERM or SIGINT."""
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with AsyncExitStack() as stack:
+        process = _Process(settings, stack)
+        stack.push_async_callback(process.redis.aclose)
+        for name in names:
+            await getattr(process, name)()
+        with suppress(exceptions.RedisError):
+            for warning in await durability_warnings(process.redis):
+                log.warning("redis_unsafe", reason=warning)
+        log.info("started", workers=",".join(names))
+        async with asyncio.TaskGroup() as group:
+            for stage in process.stages:
+                group.create_task(Consumer(process.redis, stage, settings.lease).run(stop))
+            loops = [group.create_task(loop) for loop in process.loops]
+            await stop.wait()
+            for task in loops:
+                task.cancel()
+    log.info("stopped")

@@ -1,0 +1,73 @@
+"""What the rq jobs do. Each sweep can run twice, or beside itself, without harm."""
+
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+
+from redis.asyncio import Redis
+
+from bus import entries, facts, keys
+from bus.locks import try_lock
+from factbus.models import Tier
+from memory.settings import Settings
+from memory.slots import Slot
+from storage import changes, replies, rows, tiers
+from storage.database import Database
+from workers.resolver.ledger import CHUNK, open_ledger
+from workers.resolver.relay import relay
+
+TRIM_SECONDS = 10
+RETENTION = timedelta(days=7)
+"""How long a feed can resume, and a `request_id` is remembered."""
+
+
+class Sweeper:
+    def __init__(self, settings: Settings, database: Database, redis: Redis) -> None:
+        self._database = database
+        self._redis = redis
+        self._steps: list[tuple[Tier, Tier, float]] = [
+            ("hot", "warm", settings.warm_after),
+            ("warm", "cold", settings.cold_after),
+        ]
+
+    async def due(self) -> list[str]:
+        """The names of the sweeps that have work. Asking is cheap enough to do every second."""
+        lapsed = await rows.lapsed(self._database, datetime.now(UTC), 1)
+        idle = [await tiers.idle(self._database, tier, seconds, 1) for tier, _, seconds in self._steps]
+        untrimmed = await try_lock(self._redis, keys.lock("trim"), TRIM_SECONDS)
+        return [name for name, due in (("expire", lapsed), ("demote", any(idle)), ("trim", untrimmed)) if due]
+
+    async def expire(self) -> None:
+        """Reads already hide expired facts; this tells subscribers."""
+        for space, slots in _by_space(await rows.lapsed(self._database, datetime.now(UTC), CHUNK)).items():
+            async with open_ledger(self._database, self._redis, space) as ledger:
+                await ledger.fetch(slots)
+                for slot in slots:
+                    ledger.set(slot, ledger.state(slot))
+
+    async def demote(self) -> None:
+        for tier, lower, seconds in self._steps:
+            for space, slots in _by_space(await tiers.idle(self._database, tier, seconds, CHUNK)).items():
+                async with open_ledger(self._database, self._redis, space) as ledger:
+                    await ledger.retier(await tiers.still_idle(ledger.transaction, slots, seconds), lower)
+
+    async def trim(self) -> None:
+        """Drop what is past retention, and mend what Redis has lost."""
+        before = datetime.now(UTC) - RETENTION
+        while overdue := await changes.overdue(self._database, before):
+            for space in overdue:
+                async with self._database.write(space) as transaction:
+                    await changes.trim(transaction, before)
+        while await replies.trim(self._database, before):
+            pass
+        await entries.recount(self._redis)
+        published = await facts.published(self._redis)
+        for space, seq in (await changes.newest(self._database)).items():
+            if published.get(space, 0) != seq:
+                await relay(self._database.space(space), self._redis, seq)
+
+
+def _by_space(found: list[tuple[str, Slot]]) -> dict[str, list[Slot]]:
+    grouped = defaultdict(list)
+    for space, slot in found:
+        grouped[space].append(slot)
+    return grouped
