@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 
-from memory.drafts import NOTE, Draft, Extraction, KnownKey, Turn
+from language.builtin.message import read_turn
+from memory.drafts import Extraction, KnownKey, Turn
 
 
 class BuiltinExtractor:
+    """Reads each turn alone, so that its drafts cannot depend on what arrived with or before it."""
+
     async def extract(self, turns: Sequence[Turn], known: Sequence[KnownKey]) -> list[Extraction]:
-        return [Extraction([Draft("user", NOTE, turn.text, turn.text, "note", own=True)]) for turn in turns]
+        found = map(read_turn, turns)
+        return [Extraction(drafts, None if drafts else "nothing stated") for drafts in found]

@@ -1,0 +1,99 @@
+"""Rules for likes, habits, allergies and languages: the things of which a person has many."""
+
+import re
+
+from msgspec.structs import replace
+
+from language.builtin import values
+from language.builtin.statements import Statement
+from language.builtin.subjects import plain_words
+from language.builtin.vocabulary import CHOICES, LANGUAGES
+from memory.drafts import Draft
+
+_DEGREE = re.compile(r",? (?:a lot|so much|very much|at all|much|the most|either|a bit)$", re.I)
+_COMPARISON = re.compile(r" (?:over|to|rather than|instead of|more than|better than) ")
+_ALLERGY = re.compile(r"an? (?:(?:severe|mild|bad|serious|slight) )?(.+) allergy", re.I)
+_FLUENCY = re.compile(r"\b(?:fluent|some|a little|a bit of|basic|native) | (?:fluently|well|natively)\b")
+
+
+def likes(said: Statement) -> list[Draft]:
+    """One slot for each thing, whichever way the opinion goes, so that a change of mind replaces it."""
+    if said.verb == "dislike" and said.negated and not said.ended:
+        return []
+    phrase = _object(said)
+    if said.verb == "prefer" or re.search(" (?:more|better) than ", phrase):
+        return _prefers(said, phrase)
+    liked = (said.verb == "like") != said.negated
+    opinion = "likes" if liked else "does not like"
+    if said.verb == "dislike" and said.negated:
+        opinion = "no longer dislikes"
+    return [_stance(said, f"preference for {_topic(thing)}", f"{opinion} {thing}", text) for thing, text in _each(said, phrase)]
+
+
+def habit(said: Statement) -> list[Draft]:
+    """What someone eats, drinks, plays or uses, and whether they smoke. A denial is the current value."""
+    phrase = _object(said)
+    doing = f"does not {said.verb}" if said.negated else f"{said.verb}s"
+    if not phrase and said.verb in ("smoke", "drink"):
+        return [_stance(said, f"{said.verb}s", doing, said.text)]
+    return [_stance(said, f"{said.verb}s {_topic(thing)}", f"{doing} {thing}", text) for thing, text in _each(said, phrase)]
+
+
+def allergic(said: Statement) -> list[Draft]:
+    return [said.member("allergic to", thing, text) for thing, text in _each(said, _object(said))]
+
+
+def has_allergy(said: Statement) -> list[Draft]:
+    allergy = _ALLERGY.fullmatch(values.head(said.rest))
+    if not allergy or values.is_remark(allergy[1]) or not values.items(allergy[1]):
+        return []
+    # "A peanut allergy" must land where "allergic to peanuts" does.
+    counted = allergy[1].endswith(("nut", "egg", "cat", "dog", "bee", "almond", "cashew"))
+    return [said.member("allergic to", allergy[1] + "s" * counted)]
+
+
+def speaks(said: Statement) -> list[Draft]:
+    listed = [(_FLUENCY.sub("", thing), text) for thing, text in _each(said, _object(said))]
+    if not all(language.lower() in LANGUAGES for language, _ in listed):
+        return []
+    return [said.member("speaks", language, text) for language, text in listed]
+
+
+def _prefers(said: Statement, phrase: str) -> list[Draft]:
+    chosen, *others = _COMPARISON.split(phrase, maxsplit=1)
+    if said.negated or not all(values.items(option) == [option] for option in (chosen, *others)):
+        return []
+    topic = _topic(chosen)
+    kind = topic.rpartition(" ")[2]
+    if kind in CHOICES and kind != topic:
+        return [said.value(f"preferred {kind}", chosen)]
+    if others:
+        pair = " and ".join(sorted((topic, _topic(others[0]))))
+        return [said.value(f"preference between {pair}", chosen)]
+    return [_stance(said, f"preference for {topic}", f"prefers {chosen}", said.text)]
+
+
+def _object(said: Statement) -> str:
+    return _DEGREE.sub("", values.before_reason(f" {said.rest}")).strip()
+
+
+def _each(said: Statement, phrase: str) -> list[tuple[str, str]]:
+    """Each thing in a list, with the clause as it would read about that thing alone."""
+    things = values.items(phrase)
+    # "Love the photo!" is a compliment, and "long walks and talks with Sam" is no plain list.
+    if said.text.lower().startswith(("love the", "like the")) or (len(things) > 1 and not _is_list(things)):
+        return []
+    before, _, after = said.text.rpartition(phrase) if phrase else ("", "", "")
+    return [(thing, f"{before}{thing}{after}") for thing in things] if before else []
+
+
+def _is_list(things: list[str]) -> bool:
+    return all(len(thing.split()) <= 2 or _FLUENCY.search(thing) for thing in things)
+
+
+def _topic(thing: str) -> str:
+    return values.singular(" ".join(plain_words(thing.removeprefix("to ").split())))
+
+
+def _stance(said: Statement, key: str, value: str, text: str) -> Draft:
+    return replace(said, negated=False, also=False).value(key, value, text)

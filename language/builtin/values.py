@@ -1,0 +1,97 @@
+"""Finds where a value starts and ends in the words after a verb."""
+
+import re
+
+from language.builtin.places import PLACES
+from language.builtin.subjects import is_name
+from language.builtin.vocabulary import FUNCTION_WORDS, NOT_NAMES, REMARKS
+from language.dates import CALENDAR_WORDS
+
+_TAIL = re.compile(
+    r"[,;:!] | [(–—-]| (?:in|on|at|for|from|with|as|since|because|which|where|who|when|while|until|till|but|and|so"
+    r"|now|last|this|next|recently|yesterday|today|near|after|if|back|to|about|over|full[- ]time|remotely"
+    r"|(?:a|an|\d+|two|three|four|five|six|a few|a couple(?: of)?) (?:day|week|month|year)s?)\b"
+)
+_REASON = re.compile(r"[;:!] | [(–—-]|,? (?:because|since|as it|as they|due to|which|but|if|especially|so that)\b")
+_NAME_JOINTS = frozenset({"of", "de", "del", "da", "van", "von", "la", "upon", "am", "&"})
+_SEPARATOR = re.compile(r",? (?:and|or|&|nor) |, ")
+_PARTLY = re.compile(
+    r"\b(?:during|weekends?|sometimes|part[- ]time|summers?|winters?|occasionally|temporarily|or|half|side"
+    r"|in my (?:dreams?|head|mind)|at heart)\b|^ and ",
+    re.I,
+)
+_LONGEST_NAME = 5
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
+NUMBER = rf"\d+|{_NUMBERS.replace(' ', '|')}"
+
+
+def head(rest: str) -> str:
+    """The first phrase: "a nurse", of "a nurse at the clinic"."""
+    return _TAIL.split(rest, maxsplit=1)[0]
+
+
+def before_reason(rest: str) -> str:
+    """All but a closing reason or aside: "tea with milk", of "tea with milk because it is mild"."""
+    return _REASON.split(rest, maxsplit=1)[0]
+
+
+def name(rest: str, any_case: bool = False) -> str | None:
+    """The proper name with which `rest` starts. With `any_case`, bare lower-case words count as one."""
+    rest = rest.removeprefix("the ") if rest[4:5].isupper() else rest
+    said = head(rest).split()
+    length = 0
+    for place, word in enumerate(said):
+        if is_name(word) and word[0].isalnum() and word != "I":
+            length = place + 1
+        elif not (length and word in _NAME_JOINTS):
+            break
+    if any_case and not length and len(said) <= 3 and not any(map(_is_common, said)):
+        length = len(said)
+    found = " ".join(said[:length])
+    if not found or length > _LONGEST_NAME or found.isdigit() or said[0].lower() in CALENDAR_WORDS:
+        return None
+    # In "Tom's flat" and "Acme headquarters" the name only describes something else.
+    return found if length == len(said) or said[length].endswith("ly") else None
+
+
+def place(rest: str, any_case: bool = False) -> str | None:
+    """The place with which `rest` starts, or in which it lies: "a small flat in Oslo"."""
+    rest = re.sub(r"^(?:an? (?:[\w-]+ ){1,3}in|downtown|central|sunny|beautiful) ", "", rest)
+    if (known := head(rest).removeprefix("the ")).lower() in PLACES:
+        return known
+    found = name(rest, any_case)
+    return found if found and found.split()[0].lower() not in NOT_NAMES else None
+
+
+def is_partial(rest: str, value: str) -> bool:
+    """Whether what follows a value makes it one of several: "Oslo in the summer", "Oslo and Rome"."""
+    return _PARTLY.search(rest.partition(value)[2]) is not None
+
+
+def items(phrase: str) -> list[str]:
+    """The entries of a list of short, plain phrases; none if it is anything else."""
+    entries = _SEPARATOR.split(phrase)
+    plain = all(0 < len(entry.split()) <= 4 and is_plain(entry) for entry in entries)
+    return entries if plain and len(entries) <= 8 else []
+
+
+def is_plain(phrase: str) -> bool:
+    """Whether a phrase names its thing without pointing at another: not "that one", "your idea"."""
+    said = phrase.lower().removeprefix("the ").removeprefix("to ").split()
+    inner = ("in", "on", "at", "of", "with", "the", "to", "a")
+    return bool(said) and said[0] not in inner and all(w in inner or w not in FUNCTION_WORDS for w in said)
+
+
+def is_remark(phrase: str) -> bool:
+    """Whether a phrase comments on a value instead of giving it: "wrong", "a secret", "too long"."""
+    first = re.sub(r"^(?:an?|the) ", "", phrase).partition(" ")[0]
+    return not first or first in REMARKS or first in FUNCTION_WORDS or first in ("mess", "bit", "lot", "joke")
+
+
+def singular(phrase: str) -> str:
+    """A phrase in a form that its plural shares. It is for keys, and need not be a word."""
+    return re.sub(r"(?<=\w\w[^su])s$", "", re.sub(r"(?<=ch|sh|to)es$", "", phrase.lower()))
+
+
+def _is_common(word: str) -> bool:
+    return word in FUNCTION_WORDS or word in NOT_NAMES or (word in REMARKS and word != "new")
