@@ -24,6 +24,7 @@ import msgspec
 from aiohttp import web
 
 from language.builtin import BuiltinExtractor
+from language.model.words import Wording
 from memory.drafts import Draft, Turn
 
 DIMENSIONS = 384
@@ -138,7 +139,7 @@ class ModelDouble:
         if self.facts:
             found = [self.facts(message["text"]) for message in messages]
         else:
-            found = [extraction.drafts for extraction in await self._builtin.extract(_turns(messages), [])]
+            found = [_as_a_model(e.drafts) for e in await self._builtin.extract(_turns(messages), [])]
         return [
             {"id": message.get("id", 1)}
             | (_proposal(fact, message["text"]) if isinstance(fact, Draft) else fact)
@@ -216,6 +217,15 @@ def _turns(messages):
         sender = message.get("sender")
         turns.append(Turn(message["text"], at, f"chat:{sender}", None, bool(sender), message.get("before")))
     return turns
+
+
+def _as_a_model(drafts):
+    """A model copies each value from the message, and does not clear slots just in case."""
+    stated = [draft for draft in drafts if draft.value is not None]
+    for draft in stated:
+        if not Wording(draft.text).supports(str(draft.value)):
+            draft.value = draft.text
+    return stated or drafts
 
 
 def _proposal(draft, text):

@@ -10,6 +10,7 @@ import pytest
 from aiohttp import web
 
 from factbus.errors import Invalid, Unavailable
+from language.builtin import BuiltinExtractor
 from language.model import ModelExtractor
 from memory.drafts import Draft, KnownKey, Turn
 from memory.settings import Settings
@@ -75,6 +76,15 @@ async def test_waiting_turns_share_a_call_and_its_tokens_are_reported(model, ext
         ([], False, None),
     ]
     assert usage == [(model.usage["prompt_tokens"], model.usage["completion_tokens"])]
+
+
+async def test_the_built_in_extractors_facts_survive_the_round_trip(model, extractor):
+    model.facts = None
+    said = turns("Favorite color is blue", "the audit is tomorrow", "my brother is vegan")
+    for found, own in zip(
+        await extractor.extract(said, []), await BuiltinExtractor().extract(said, []), strict=True
+    ):
+        assert (found.drafts[0], found.reason) == (own.drafts[0], None)
 
 
 async def test_a_lone_message_stays_in_budget_and_is_shown_the_keys_that_matter(model, extractor):

@@ -49,6 +49,7 @@ def test_a_fact_that_cites_other_words_is_refused(quote):
         ("I have two kids", "2"),
         ("rent is 1,200 now", "1200"),
         ("the audit is tomorrow", "2027-03-04"),
+        ("the audit is tomorrow", "tomorrow (Thursday 2027-03-04)"),
         ("Я живу в Москве", "Москва"),
         ("会议改到周四", "周四"),
         ("저는 서울에 살아요", "서울"),
@@ -97,6 +98,10 @@ def test_a_fact_is_not_filed_under_a_look_alike_or_a_label():
     assert "subject" in refusal("db-18 is in Lima", known, subject="db-17", value="Lima")
     assert "subject" in refusal("he is in Lima", subject="#2", value="Lima")
     assert kept("it moves to rack 4", known, subject="db-17", value="rack 4").category == "db-17"
+
+
+def test_a_new_key_is_spelled_as_the_built_in_extractor_spells_it():
+    assert kept("blue is best", key="Favorite_Color", value="blue").key == "favorite color"
 
 
 def test_a_known_key_keeps_its_spelling_and_a_set_stays_a_set():

@@ -21,7 +21,9 @@ _SELF = frozenset({SPEAKER, "i", "me", "my", "myself", "sender", "speaker"})
 _BOOLEANS = frozenset({"true", "false", "yes", "no"})
 _OWNED = re.compile(r"^(?:my|(?:user|sender|speaker)['’]s) ")
 _ELLIPSIS = re.compile(r"\.\.\.|…")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T(?=\d))?")
+_DATE = re.compile(
+    r"(?:(?<=\()[^\W\d]{3,12},? )?(\d{4}-\d\d-\d\d)(?:T(?=\d))?"
+)  # maybe "(Friday 2027-03-05)"
 
 
 class _Refused(Exception):
@@ -70,7 +72,7 @@ class Grounding:
             )
 
         category, own = self._subject(proposal)
-        key = "_".join(normalise(mask(clean(proposal.key))).replace("_", " ").split())
+        key = normalise(mask(clean(proposal.key)).replace("_", " "))
         if not category or not key or max(len(category), len(key)) > _MAX_NAME:
             raise _Refused("with no usable subject or key")
         same = [f for f in self._shown if words(f.category) == words(category) and words(f.key) == words(key)]
@@ -137,7 +139,7 @@ class Grounding:
 
     def _statement(self, proposal: Proposal, category: str, key: str, value: str, others: list[str]) -> str:
         """The model's sentence if it is faithful, else the quote, else the bare fact."""
-        bare = f"{'My' if category == SPEAKER else category} {key.replace('_', ' ')}: {value}"
+        bare = f"{'My' if category == SPEAKER else category} {key}: {value}"
         allowed, own_words = Wording(f"{self._context} {bare}"), Wording(bare)
         foreign = [other for other in others if not own_words.supports(other)]
         sentence, quote = clean(proposal.text), clean(proposal.quote)
@@ -145,9 +147,7 @@ class Grounding:
         for text in [quote] if drops_negation else [sentence, quote]:
             if _is_faithful(text, value, allowed, foreign):
                 # "Tomorrow" goes stale, so the date stays beside it.
-                return mask(
-                    text + "".join(f" ({day[:10]})" for day in _DATE.findall(value) if day[:10] not in text)
-                )
+                return mask(text + "".join(f" ({day})" for day in _DATE.findall(value) if day not in text))
         return mask(bare)
 
     def _expiry(self, proposal: Proposal) -> datetime | None:
