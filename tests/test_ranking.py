@@ -65,6 +65,7 @@ def found(index, query, vector=None, rank=search, limit=10, **options):
         ("회의", "회의는 목요일입니다"),
         ("बैठक", "बैठक गुरुवार को है"),
         ("где встреча", "Встреча в четверг"),
+        ("Who runs IT?", "Uma heads IT"),
         ("Who is Don?", "Don's the plumber"),
     ],
 )

@@ -9,12 +9,12 @@ from memory.ranking.evidence import Evidence
 from memory.ranking.pool import Mask
 
 # Strengths are on the scale of cosines, where unrelated texts are near 0.
-BAR = 0.18
+BAR = 0.2
 BAR_GROWTH = 0.03  # with the log of the number of facts, as the best chance match grows
 HIGHEST_BAR = 0.45
 MOST_KEYWORDS = 0.6  # a fact with this share of the question's keywords clears any bar
 NEAR_BEST = 0.6  # the share of the best fact's strength that the others need
-ADVICE = 0.1
+ADVICE = 0.12
 NAMED_SPEAKER = 0.15
 ENOUGH_KEYWORDS = 3  # of a long question, for want of a vector
 # What holding all of the question's keywords is worth: beside a cosine, against one, and without one.

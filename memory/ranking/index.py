@@ -166,7 +166,7 @@ def keywords(entry: Entry) -> set[str]:
     text = f"{entry.speaker or ''} {entry.words}"
     if fact.kind == "note":
         return terms(text)
-    subject = "" if fact.category == SPEAKER else fact.category.removeprefix(fact.about or "")
+    subject = "" if fact.bare_category == SPEAKER else fact.bare_category
     return terms(f"{text} {subject} {fact.key} {_plain(fact.value)}")
 
 

@@ -20,6 +20,7 @@ _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 _CLITICS = re.compile(r"['’](?:s|d|m|ll|re|ve)\b|\b[a-z]{1,6}n['’]t\b", re.IGNORECASE)
+_ACRONYMS = re.compile(r"\b(?:IT|US|LA|WHO|ES?T)\b")  # function words, but for their capitals
 _LONGEST_WORD = 64
 
 _stem = Stemmer.Stemmer("english", 0).stemWord
@@ -44,7 +45,7 @@ def terms(text: str) -> set[str]:
     """The keywords of a text: stems without function words, and n-grams for unspaced scripts."""
     if "'" in text or "’" in text:
         text = _CLITICS.sub(" ", text)
-    found: set[str] = set()
+    found = {acronym.lower() for acronym in _ACRONYMS.findall(text)}
     for word in words(text):
         found.update(_short_word_terms(word) if len(word) <= _LONGEST_WORD else _word_terms(word))
     return found

@@ -18,15 +18,15 @@ ENGLISH = _words("""
 
 # German, Spanish, French, Italian, Portuguese, Dutch and Russian, less what is also an English word or name.
 OTHER_LANGUAGES = _words("""
-    aber auch auf aus bei bist das dass dein dem der dich dir du ein eine einem einen einer es fur habe
+    aber auch auf aus bei bist das dass dein dem der dich du ein eine einem einen einer es fur habe
     haben ich ihr ist kann mein meine meinem meinen meiner mich mir nach nicht oder sich sie sind und uns
     vom wann warum welche wer wie wir wo zu zum zur
-    como cual cuando de donde el ella en esta estoy las lo los mi mis para pero por que quien se su sus te
+    como cual cuando de donde el en esta estoy las lo los mi mis para pero por que quien se sus te
     tengo tu un una unos y yo
-    au aux avec ce cette dans des elle est et il j je l la le les mes moi mon ne nous ou pas qu quand quel
+    au aux avec ce cette dans des est et il j je l la le les mes moi ne nous ou pas qu quand quel
     quelle qui suis sur une votre vous
-    che ci cosa da dei della di e gli ha ho io mio nel non qual quale quando si sono ti uno
-    em eu meu minha na nao o onde um uma voce
+    che cosa da dei di e gli ha mio nel non qual quale quando si sono ti uno
+    em meu minha na nao o onde um voce
     een het ik mijn niet voor waar wat zijn
     а в вы где и из к как когда кто меня мне мои моя мы на не о он она по с ты у что это я
 """)

@@ -1,0 +1,1 @@
+"""Measurements of Factbus through its public interface."""

@@ -1,0 +1,1 @@
+"""Scores the filter, extraction and retrieval on public conversation data."""
