@@ -46,7 +46,13 @@ def build(*, text: str = "", sender_name: str | None = None, **fields: Any) -> l
         fields["deleted"] = True
     else:
         return []
-    return [wire.convert(fields, Message)]
+    return [check_times(wire.convert(fields, Message))]
+
+
+def check_times(message: Message) -> Message:
+    wire.check_time(message.at, "at")
+    wire.check_time(message.edited_at, "edited_at")
+    return message
 
 
 def each(items: Iterable[Any], shape: type[T], read: Callable[[T], list[Message]]) -> list[Message]:

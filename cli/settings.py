@@ -11,7 +11,8 @@ from memory.settings import Settings
 OPENROUTER = "https://openrouter.ai/api/v1"
 
 # Each of these is read from FACTBUS_ and its name in capitals.
-_TEXTS = ("host", "model", "embedder", "embedder_url", "embedder_key")
+_TEXTS: tuple[str, ...] = ("host", "model", "embedder", "embedder_url", "embedder_key")
+_TEXTS += ("hooks_space", "slack_secret", "telegram_secret", "whatsapp_secret", "whatsapp_verify_token")
 _NUMBERS = {
     "model_timeout": float,
     "model_calls": int,

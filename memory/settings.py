@@ -21,6 +21,12 @@ class Settings(Struct, frozen=True, kw_only=True):
     embedder_url: str | None = None
     embedder_key: str | None = None
 
+    hooks_space: str = "default"
+    slack_secret: str | None = None
+    telegram_secret: str | None = None
+    whatsapp_secret: str | None = None
+    whatsapp_verify_token: str | None = None
+
     warm_after: float = 7 * DAY
     cold_after: float = 30 * DAY
     max_backlog: int = 50_000

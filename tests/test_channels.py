@@ -227,7 +227,7 @@ def test_a_whatsapp_person_stays_the_same_when_their_number_is_hidden():
 
 def test_an_odd_item_does_not_lose_its_neighbours():
     good = {"text": {"body": "kept"}}
-    payload = whatsapp_payload(good, {"text": 3}, good | {"timestamp": "1e99"}, good | {"from": "a\0"}, good)
+    payload = whatsapp_payload(good, {"text": 3}, good | {"timestamp": "-9e9"}, good | {"from": "a\0"}, good)
     payload["entry"] = [None, {"changes": [7]}, *payload["entry"]]
     assert [message.text for message in read(whatsapp, payload)] == ["kept", "kept"]
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from channels.exports.chats import Import, Numbering
 from channels.exports.files import File
+from channels.payloads import check_times
 from factbus import wire
 from factbus.errors import FactbusError, Invalid
 from factbus.models import Message
@@ -26,7 +27,7 @@ def read(file: File, job: Import) -> Iterator[Message]:
     numbering = Numbering()
     for number, line in file.lines():
         try:
-            message = wire.decode(line.encode(), Message)
+            message = check_times(wire.decode(line.encode(), Message))
         except FactbusError as error:
             raise Invalid(f"line {number} is not a message: {error}") from None
         if message.id is None:
