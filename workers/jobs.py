@@ -52,6 +52,9 @@ class _ThreadWorker(rq.SimpleWorker):
     def _install_signal_handlers(self) -> None:
         pass
 
+    def _set_ip_address(self, connection: redis.Redis) -> None:
+        self.ip_address = "unknown"  # rq would ask with CLIENT LIST, which managed hosts refuse
+
     def subscribe(self) -> None:
         pass
 
@@ -78,7 +81,5 @@ async def work(settings: Settings, database: Database, bus: Redis) -> None:
 def _run(queue: rq.Queue, due: list[str]) -> None:
     for name in due:
         queue.enqueue(sweep, name, result_ttl=0, failure_ttl=60, ttl=60, job_timeout=-1)
-    worker = _ThreadWorker(
-        [queue], connection=queue.connection, serializer=JSONSerializer, prepare_for_work=False
-    )
+    worker = _ThreadWorker([queue], connection=queue.connection, serializer=JSONSerializer)
     worker.work(burst=True, logging_level="ERROR", max_jobs=10)
