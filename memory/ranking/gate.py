@@ -11,11 +11,11 @@ from memory.ranking.pool import Mask
 # Strengths are on the scale of cosines, where unrelated texts are near 0.
 BAR = 0.2
 BAR_GROWTH = 0.03  # with the log of the number of facts, as the best chance match grows
-HIGHEST_BAR = 0.45
+LOWEST_BAR, HIGHEST_BAR = 0.14, 0.45
 MOST_KEYWORDS = 0.6  # a fact with this share of the question's keywords clears any bar
-NEAR_BEST = 0.6  # the share of the best fact's strength that the others need
-ADVICE = 0.12
-NAMED_SPEAKER = 0.15
+NEAR_BEST = 0.5  # the share of the best fact's strength that the others need
+ADVICE = 0.15  # off the bar
+NAMED_SPEAKER = 0.2  # for the facts of a person whom the question names
 ENOUGH_KEYWORDS = 3  # of a long question, for want of a vector
 # What holding all of the question's keywords is worth: beside a cosine, against one, and without one.
 KEYWORDS_BESIDE, KEYWORDS_AGAINST, KEYWORDS_ALONE = 0.1, 0.55, 0.85
@@ -31,11 +31,11 @@ def convincing(evidence: Evidence, wanted: Mask) -> Mask:
     weights = sorted(evidence.weights.values(), reverse=True) or [1]
     coverage = evidence.coverage
     meaning = evidence.cosines + KEYWORDS_BESIDE * coverage + NAMED_SPEAKER * evidence.by_named
-    if _ASKS_ADVICE.search(evidence.question):
-        meaning += ADVICE  # a fact that bears on advice is seldom about the very thing asked for
     alone = KEYWORDS_ALONE * np.minimum(evidence.matched / sum(weights[:ENOUGH_KEYWORDS]), 1)
     strength = np.where(evidence.embedded, np.maximum(meaning, KEYWORDS_AGAINST * coverage), alone)
     bar = min(BAR + BAR_GROWTH * math.log(evidence.count + 2), HIGHEST_BAR)
+    if _ASKS_ADVICE.search(evidence.question):  # what bears on advice is seldom the very thing asked for
+        bar = max(bar - ADVICE, LOWEST_BAR)
     strength = np.maximum(strength, bar * (coverage >= MOST_KEYWORDS))
     enough: Mask = strength >= max(bar, NEAR_BEST * float(strength[wanted].max()))
     return enough
