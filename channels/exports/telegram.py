@@ -108,7 +108,7 @@ def _messages(history: History, job: Import) -> Iterator[Message]:
 
 def _read_post(post: Post, history: History, job: Import, numbering: Numbering) -> list[Message]:
     text = _own_words(post.text)
-    if post.type != "message" or post.forwarded_from is not False or post.via_bot or not text.strip():
+    if post.type == "service" or post.forwarded_from is not False or post.via_bot or not text.strip():
         return []
     at = _time(post, job)
     sender = _sender(post)

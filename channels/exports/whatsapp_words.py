@@ -70,8 +70,15 @@ def typed(body: str, mark: str | None, attached: bool) -> str:
     text = text[:-80] + _EDITED.sub("", text[-80:])
     if attached:
         return "" if _DOCUMENT.fullmatch(text) else text
-    notice = text.rstrip(".").casefold() in NOTICES or text.startswith(_OPENINGS) or _LOCATION.fullmatch(text)
-    return "" if notice else text
+    return "" if _is_notice(text.replace("\xa0", " ")) else text
+
+
+def _is_notice(text: str) -> bool:
+    return (
+        text.rstrip(".").casefold() in NOTICES
+        or text.startswith(_OPENINGS)
+        or bool(_LOCATION.fullmatch(text))
+    )
 
 
 def _is_media(line: str) -> bool:
