@@ -7,8 +7,8 @@ dead letters and its batch mates go on.
 
 import asyncio
 import traceback
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -20,7 +20,7 @@ from bus import entries, keys
 from bus.connection import BLOCK_MS, call
 from bus.entries import Entry, Forward
 from bus.lanes import Batch, Held, Lanes
-from bus.leases import SUSPECT, Lease, Taken
+from bus.leases import Lease, Taken
 from bus.stage import Stage
 from factbus.errors import FactbusError, Unavailable
 
@@ -47,8 +47,7 @@ class Consumer(Generic[E]):
         self._running: set[asyncio.Task[None]] = set()
         self._room = asyncio.Event()
         self._isolation = asyncio.Lock()
-        self._waiting_for = ""
-        self._in_doubt = False  # a reply from Redis may have been lost
+        self._waits: dict[object, str] = {}  # why each waiting piece of work waits
         self._stopping = False
         self._log = structlog.get_logger().bind(stream=stage.stream.removeprefix(keys.PREFIX))
 
@@ -61,7 +60,7 @@ class Consumer(Generic[E]):
             for task in loops:
                 task.cancel()
         if self._running:
-            await asyncio.wait(self._running, timeout=0 if self._waiting_for else GRACE)
+            await asyncio.wait(self._running, timeout=0 if len(self._waits) == len(self._running) else GRACE)
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
@@ -77,10 +76,7 @@ class Consumer(Generic[E]):
                 if not joined:
                     await self._lease.join()
                     joined = True
-                if self._in_doubt:
-                    self._in_doubt = False
-                    self._hold(await self._lease.unseen(self._held))
-                if self._space_left() <= 0:
+                if self._fullness() >= 1:
                     self._room.clear()
                     await self._room.wait()
                     continue
@@ -91,23 +87,45 @@ class Consumer(Generic[E]):
             except exceptions.RedisError as error:
                 if joined:
                     self._log.warning("redis_unreadable", reason=str(error))
-                joined, self._in_doubt = False, True
+                joined = False
                 await asyncio.sleep(0.2)
 
     async def _keep(self) -> None:
+        in_touch = True
+        with suppress(exceptions.RedisError):
+            await self._lease.join()
         while not self._stopping:
             try:
-                await self._lease.renew(self._waiting_for)
-                if taken := await self._lease.take_over(max(0, self._space_left())):
-                    self._log.info("took_over", entries=len(taken))
-                    self._hold(taken)
+                await self._lease.renew(max(self._waits.values(), default=""))
+                # After an outage every lease has lapsed, and the others get a turn to renew theirs.
+                if await self._reconcile() or (in_touch and await self._take_over()):
                     continue
+                in_touch = True
             except exceptions.RedisError:
-                self._in_doubt = True
+                in_touch = False
             await asyncio.sleep(self._lease.seconds / 3)
 
-    def _space_left(self) -> int:
-        return self._stage.read_ahead - len(self._held) if self._held_bytes < MAX_HELD_BYTES else 0
+    async def _reconcile(self) -> bool:
+        """Drop what others took while we were frozen, and fetch what came in a reply that never arrived."""
+        held = set(self._held)
+        owned = await self._lease.owned()
+        if gone := (held - owned.keys()) & self._held:
+            for dropped in self._lanes.drop(gone):
+                self._release(dropped.entry)
+        if unseen := [entry_id for entry_id in owned if entry_id not in held and entry_id not in self._held]:
+            self._hold(await self._lease.fetch({entry_id: owned[entry_id] for entry_id in unseen[:READ]}))
+        return len(unseen) > READ
+
+    async def _take_over(self) -> bool:
+        # With room of its own, or a steady backlog would keep a dead consumer's entries waiting.
+        taken = await self._lease.take_over(READ if self._fullness() < 2 else 0)
+        if taken:
+            self._log.info("took_over", entries=len(taken))
+            self._hold(taken)
+        return bool(taken)
+
+    def _fullness(self) -> float:
+        return max(len(self._held) / self._stage.read_ahead, self._held_bytes / MAX_HELD_BYTES)
 
     def _hold(self, taken: Iterable[Taken]) -> None:
         for raw, crashes in taken:
@@ -139,13 +157,12 @@ class Consumer(Generic[E]):
         if not task.cancelled() and (error := task.exception()):
             # Its entries are still ours in Redis, and will be picked up again.
             self._log.error("batch_lost", **describe(error))
-            self._in_doubt = True
-        self._room.set()
         self._schedule()
 
     def _release(self, entry: Entry) -> None:
         self._held.discard(entry.id)
         self._held_bytes -= len(entry.data)
+        self._room.set()
 
     async def _refuse(self, entry: Entry, error: Exception) -> None:
         plain = isinstance(error, FactbusError | msgspec.DecodeError)
@@ -167,7 +184,8 @@ class Consumer(Generic[E]):
 
     async def _attempt(self, items: list[Held[E]], attempt: int = 1) -> None:
         try:
-            forwards = await self._patiently(lambda: self._handle(items))
+            forwards = await self._patiently(lambda: self._handle(items)) or [None] * len(items)
+            await self._finish([(held.entry, forward) for held, forward in zip(items, forwards, strict=True)])
         except Exception as error:
             first = items[0].entry
             self._log.warning(
@@ -180,24 +198,31 @@ class Consumer(Generic[E]):
                 await self._attempt(items, attempt + 1)
             else:
                 await self._give_up(items[0], f"{type(error).__name__} in {keys.GROUPS[self._stage.stream]}")
-            return
-        await self._finish(
-            list(zip((held.entry for held in items), forwards or [None] * len(items), strict=True))
-        )
 
     async def _handle(self, items: list[Held[E]]) -> Sequence[Forward | None] | None:
-        entry, _, crashes = items[0]
+        async with self._on_trial(items):
+            return await self._stage.handle(items[0].entry.space, [held.event for held in items])
+
+    @asynccontextmanager
+    async def _on_trial(self, items: list[Held[E]]) -> AsyncIterator[None]:
+        """A crash in here counts against those of the entries that have seen one before."""
+        crashes = max(held.crashes for held in items)
         async with AsyncExitStack() as stack:
             if crashes >= ISOLATED:
                 await stack.enter_async_context(self._isolation)
-            if crashes >= SUSPECT:
-                await self._lease.expect_crashes(entry.id, crashes + 1)
-                stack.push_async_callback(self._lease.expect_crashes, entry.id, crashes)
-            return await self._stage.handle(entry.space, [held.event for held in items])
+            if marked := [held.entry.id for held in items if held.crashes]:
+                stack.push_async_callback(self._lease.expect_crashes, marked, crashes)
+                await self._lease.expect_crashes(marked, crashes + 1)
+            yield
 
     async def _give_up(self, held: Held[E], reason: str) -> None:
+        async def tell() -> Forward | None:
+            async with self._on_trial([held]):
+                return await self._stage.give_up(held.entry.space, held.event, reason)
+
         try:
-            forward = await self._patiently(lambda: self._stage.give_up(held.entry.space, held.event, reason))
+            # Even telling of it may be what crashes the worker.
+            forward = await self._patiently(tell) if held.crashes < MAX_CRASHES + ATTEMPTS else None
         except Exception as error:
             self._log.error("give_up_failed", entry=held.entry.id, **describe(error))
             forward = None
@@ -220,19 +245,18 @@ class Consumer(Generic[E]):
 
     async def _patiently(self, work: Callable[[], Awaitable[T]]) -> T:
         delay = 0.05
-        while True:
-            try:
-                result = await work()
-            except (Unavailable, exceptions.RedisError) as error:
-                if str(error) != self._waiting_for:
-                    self._log.warning("waiting", reason=str(error))
-                self._waiting_for = str(error)
+        try:
+            while True:
+                try:
+                    return await work()
+                except (Unavailable, exceptions.RedisError) as error:
+                    if str(error) not in self._waits.values():
+                        self._log.warning("waiting", reason=str(error))
+                    self._waits[work] = str(error)
                 await asyncio.sleep(delay)
                 delay = min(delay * 2, MAX_BACKOFF)
-            else:
-                if delay > 0.05:
-                    self._waiting_for = ""
-                return result
+        finally:
+            self._waits.pop(work, None)
 
 
 def describe(error: BaseException) -> dict[str, str]:

@@ -1,12 +1,14 @@
 """The entries that a consumer holds, in lanes that take turns."""
 
 from collections import deque
+from collections.abc import Container
 from typing import Generic, NamedTuple, TypeVar
 
 from bus.entries import Entry
-from bus.leases import SUSPECT
 
 E = TypeVar("E")
+
+SUSPECT = 2  # crashes
 
 
 class Held(NamedTuple, Generic[E]):
@@ -49,6 +51,19 @@ class Lanes(Generic[E]):
         while queue and len(items) < most and max(items[0].crashes, queue[0].crashes) < SUSPECT:
             items.append(queue.popleft())
         return Batch(space, lane, items)
+
+    def drop(self, entry_ids: Container[str]) -> list[Held[E]]:
+        """Take out those of these entries that are still waiting."""
+        dropped = [held for queue in self._queues.values() for held in queue if held.entry.id in entry_ids]
+        for key, queue in self._queues.items():
+            self._queues[key] = deque(held for held in queue if held.entry.id not in entry_ids)
+        for space, lanes in list(self._ready.items()):
+            for lane in [lane for lane in lanes if not self._queues[space, lane]]:
+                lanes.remove(lane)
+                del self._queues[space, lane]
+            if not lanes:
+                del self._ready[space]
+        return dropped
 
     def done(self, batch: Batch[E]) -> None:
         if self._queues[batch.space, batch.lane]:

@@ -1,12 +1,14 @@
 """A consumer holds its entries for as long as it renews one key. When the key lapses, others take over.
 
-An entry's delivery count stands for the crashes that it will have seen if its holder dies now.
+An entry's delivery count stands for the crashes that it will have seen if its holder dies now. The
+first crash counts against all that the consumer held, and later ones only against what it was running.
 """
 
 import os
 import secrets
 import socket
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, cast
 
 from redis import exceptions
 from redis.asyncio import Redis
@@ -14,18 +16,15 @@ from redis.asyncio import Redis
 from bus import keys
 from bus.connection import RawEntry, call, run
 
-SUSPECT = 2
-"""Up to this many crashes, all that a dead consumer held counts. From then on, only what it was running."""
-
 
 class Taken(NamedTuple):
     raw: RawEntry
     crashes: int
 
 
-_TAKE = f"""
+_TAKE = """
 local stream, group, me, lease, room = KEYS[1], ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
-local taken = {{}}
+local taken = {}
 for _, consumer in ipairs(redis.call('XINFO', 'CONSUMERS', stream, group)) do
   local name, pending = consumer[2], consumer[4]
   if name ~= me and redis.call('EXISTS', lease .. name) == 0 then
@@ -34,9 +33,9 @@ for _, consumer in ipairs(redis.call('XINFO', 'CONSUMERS', stream, group)) do
     elseif #taken < room then
       for _, held in ipairs(redis.call('XPENDING', stream, group, '-', '+', room - #taken, name)) do
         local id, crashes = held[1], held[4]
-        local entry = redis.call('XCLAIM', stream, group, me, 0, id, 'RETRYCOUNT', math.max(crashes, {SUSPECT}))[1]
+        local entry = redis.call('XCLAIM', stream, group, me, 0, id, 'RETRYCOUNT', crashes)[1]
         if entry then
-          taken[#taken + 1] = {{id, entry[2], crashes}}
+          taken[#taken + 1] = {id, entry[2], crashes}
         else
           redis.call('XACK', stream, group, id)
         end
@@ -45,6 +44,15 @@ for _, consumer in ipairs(redis.call('XINFO', 'CONSUMERS', stream, group)) do
   end
 end
 return taken
+"""
+
+_FETCH = """
+local found = {}
+for i = 2, #ARGV do
+  local entry = redis.call('XRANGE', KEYS[1], ARGV[i], ARGV[i])[1]
+  if entry then found[#found + 1] = entry else redis.call('XACK', KEYS[1], ARGV[1], ARGV[i]) end
+end
+return found
 """
 
 
@@ -75,24 +83,23 @@ class Lease:
     async def take_over(self, room: int) -> list[Taken]:
         arguments = [self._group, self.consumer, keys.lease(self._stream, ""), room]
         return [
-            Taken((entry_id, dict(zip(fields[::2], fields[1::2], strict=True))), crashes)
+            Taken(_raw(entry_id, fields), crashes)
             for entry_id, fields, crashes in await run(self._redis, _TAKE, [self._stream], arguments)
         ]
 
-    async def unseen(self, held: set[str]) -> list[Taken]:
-        """Our entries that we do not hold, because a reply from Redis was lost."""
-        ours = await self._redis.xpending_range(self._stream, self._group, "-", "+", 2**31, self.consumer)
-        found = []
-        for pending in ours:
-            entry_id = pending["message_id"]
-            assert isinstance(entry_id, bytes)
-            if entry_id.decode() not in held:
-                entries = await call(self._redis, "XRANGE", self._stream, entry_id, entry_id)
-                found += [Taken(raw, int(pending["times_delivered"])) for raw in entries]
-                if not entries:
-                    await call(self._redis, "XACK", self._stream, self._group, entry_id)
-        return found
+    async def owned(self) -> dict[str, int]:
+        """The entries that Redis counts as ours, with their delivery counts."""
+        pending = await self._redis.xpending_range(self._stream, self._group, "-", "+", 2**31, self.consumer)
+        return {cast(bytes, one["message_id"]).decode(): int(one["times_delivered"]) for one in pending}
 
-    async def expect_crashes(self, entry_id: str, crashes: int) -> None:
-        claim = ("XCLAIM", self._stream, self._group, self.consumer, 0, entry_id)
+    async def fetch(self, owned: Mapping[str, int]) -> list[Taken]:
+        found = await run(self._redis, _FETCH, [self._stream], [self._group, *owned])
+        return [Taken(_raw(entry_id, fields), owned[entry_id.decode()]) for entry_id, fields in found]
+
+    async def expect_crashes(self, entry_ids: Sequence[str], crashes: int) -> None:
+        claim = ("XCLAIM", self._stream, self._group, self.consumer, 0, *entry_ids)
         await call(self._redis, *claim, "RETRYCOUNT", crashes, "JUSTID")
+
+
+def _raw(entry_id: bytes, fields: list[bytes]) -> RawEntry:
+    return entry_id, dict(zip(fields[::2], fields[1::2], strict=True))

@@ -4,10 +4,10 @@ import argparse
 import os
 import sys
 
-from cli import admin, demo, doctor, importing, processes, talk, telegram, tokens, tools
+from cli import admin, demo, doctor, importing, mcp, processes, talk, telegram, tokens, tools
 from factbus.errors import FactbusError
 
-MODULES = (processes, demo, tokens, talk, tools, importing, telegram, admin, doctor)
+MODULES = (processes, demo, tokens, talk, tools, mcp, importing, telegram, admin, doctor)
 
 
 def main() -> int:

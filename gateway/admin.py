@@ -39,7 +39,7 @@ class ExportQuery(Struct, forbid_unknown_fields=True):
 
 
 async def _write(request: Call, name: str, arguments: Struct) -> Response[Any]:
-    reply = await request.service.writes.one(request.caller, name, arguments)
+    reply = await request.service.writes.one(request.caller, name, arguments, request.idempotency_key)
     return respond(reply.body, reply.seq)
 
 

@@ -11,7 +11,7 @@ from redis.exceptions import RedisError
 from bus.connection import call
 from factbus.errors import Conflict, Unavailable
 from factbus.models import MAX_BODY
-from gateway import admin, hooks, openapi, routes
+from gateway import admin, hooks, mcp, openapi, routes
 from gateway.http import Call, refuse
 from gateway.service import Service
 from memory.settings import Settings
@@ -46,7 +46,7 @@ async def readyz(request: Call) -> dict[str, str]:
 
 def create_app(service: Service) -> Litestar:
     return Litestar(
-        [healthz, readyz, *routes.ROUTES, *admin.ROUTES, hooks.ROUTER],
+        [healthz, readyz, *routes.ROUTES, *admin.ROUTES, *mcp.ROUTES, hooks.ROUTER],
         lifespan=[service.running()],
         state=State({"service": service}),
         request_class=Call,

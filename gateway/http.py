@@ -38,6 +38,10 @@ class Call(Request[Any, Any, Any]):
     def space(self) -> Space:
         return self.service.database.space(self.caller.space)
 
+    @property
+    def idempotency_key(self) -> str | None:
+        return self.headers.get("idempotency-key")
+
     async def body(self) -> bytes:
         return await super().body() or b"{}"
 

@@ -78,7 +78,7 @@ async def publish(request: Call, data: Message | list[Message]) -> Response[Rece
         raise TooLarge(f"a list holds at most {MAX_BATCH} messages")
     for message in said if caller.place else ():
         place_for(caller, message.place)
-    ids = await intake.accept(caller.space, caller.agent, said, request.headers.get("idempotency-key"))
+    ids = await intake.accept(caller.space, caller.agent, said, request.idempotency_key)
     if not wait:
         return respond(Receipts([Receipt(receipt, "pending") for receipt in ids]), status=202)
     receipts, seq = await intake.settled(caller.space, ids)

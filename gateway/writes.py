@@ -25,14 +25,19 @@ class Writes:
         self._redis = redis
         self._signals = signals
 
-    async def one(self, caller: Caller, name: str, arguments: msgspec.Struct) -> Reply:
-        [reply] = await self.many(caller, [(name, arguments)])
+    async def one(
+        self, caller: Caller, name: str, arguments: msgspec.Struct, key: str | None = None
+    ) -> Reply:
+        """`key` serves as the `request_id` of a call that has no such argument."""
+        [reply] = await self.many(caller, [(name, arguments)], key)
         if reply.error:
             raise ERRORS.get(reply.error[0], FactbusError)(reply.error[1])
         return reply
 
-    async def many(self, caller: Caller, writes: Sequence[tuple[str, msgspec.Struct]]) -> list[Reply]:
-        commands = [self._command(caller, name, arguments) for name, arguments in writes]
+    async def many(
+        self, caller: Caller, writes: Sequence[tuple[str, msgspec.Struct]], key: str | None = None
+    ) -> list[Reply]:
+        commands = [self._command(caller, name, arguments, key) for name, arguments in writes]
         names = [reply_name(command.key, command.fingerprint) for command in commands]
         deadline, entry = time.monotonic() + WAIT_SECONDS, None
         with self._signals.watch(names) as watch:
@@ -53,8 +58,8 @@ class Writes:
                 await watch.wait()
         return [watch.heard[name] for name in names]
 
-    def _command(self, caller: Caller, name: str, arguments: msgspec.Struct) -> Command:
-        request_id = getattr(arguments, "request_id", None) or secrets.token_hex(16)
+    def _command(self, caller: Caller, name: str, arguments: msgspec.Struct, key: str | None) -> Command:
+        request_id = getattr(arguments, "request_id", None) or key or secrets.token_hex(16)
         return Command(
             key=digest(caller.space, caller.agent, request_id),
             name=name,

@@ -88,8 +88,9 @@ class Database:
     async def write(self, name: str) -> AsyncIterator["Transaction"]:
         """One writer at a time per space, so that `seq` order is commit order."""
         async with self.connection() as connection, connection.transaction():
-            # The timeout frees the lock when its holder is frozen or cut off.
-            query = """SELECT seq, set_config('idle_in_transaction_session_timeout', '10s', true)
+            # The timeouts free the lock when its holder is frozen or cut off.
+            query = """SELECT seq, set_config('idle_in_transaction_session_timeout', '10s', true),
+                              set_config('tcp_user_timeout', '10s', true)
                        FROM factbus.spaces WHERE name = %(name)s FOR NO KEY UPDATE"""
             found = await _fetch(connection, query, {"name": name})
             if not found:

@@ -9,7 +9,7 @@ from pathlib import Path
 from cli.local.child import wait_until
 from cli.local.files import try_lock
 from factbus.errors import Conflict, Invalid, Unavailable
-from factbus.local import home, local_file
+from factbus.local import home, local_file, lock_file
 
 
 @contextmanager
@@ -18,8 +18,8 @@ def hold_home() -> Iterator[Path]:
     folder = home()
     try:
         _make_private(folder)
-        (folder / "up.lock").touch(mode=0o600)
-        lock = (folder / "up.lock").open("wb")
+        lock_file().touch(mode=0o600)
+        lock = lock_file().open("wb")
     except OSError as error:
         raise Unavailable(f"cannot use {folder} as FACTBUS_HOME: {error.strerror}") from None
     with lock:

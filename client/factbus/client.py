@@ -79,10 +79,8 @@ class AsyncClient:
         said = [messages] if isinstance(messages, Message | Mapping) else messages
         receipts: list[Receipt] = []
         for body in _bodies(said):
-            headers, query = {"Idempotency-Key": secrets.token_hex(16)}, {"wait": "true"} if wait else None
-            reply = await self._transport.request(
-                "POST", "/v1/messages", body, query, headers=headers, retry=True
-            )
+            query = {"wait": "true"} if wait else None
+            reply = await self._transport.request("POST", "/v1/messages", body, query, retry=True)
             receipts += self._written(reply, models.Receipts).receipts
         return receipts
 

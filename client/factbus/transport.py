@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import secrets
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -65,10 +66,10 @@ class Transport:
         body: bytes | None = None,
         query: Query | None = None,
         *,
-        headers: Mapping[str, str] | None = None,
         retry: bool = False,
     ) -> Reply:
-        """`retry` is for requests that take effect once however often they are sent."""
+        """With `retry`, the request carries a key that makes it take effect once, however often it is sent."""
+        headers = {"Idempotency-Key": secrets.token_hex(16)} if retry else None
         deadline, delay = time.monotonic() + self._patience, 0.05
         while True:
             try:
