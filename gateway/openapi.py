@@ -1,9 +1,10 @@
-"""What Litestar cannot see for itself: our query strings and our errors."""
+"""What Litestar cannot see for itself: our limits, query strings and errors."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
+from litestar import Request
 from litestar.openapi import OpenAPIConfig, ResponseSpec
 from litestar.openapi.plugins import JsonRenderPlugin
 from litestar.openapi.spec import Components, Operation, Parameter, SecurityScheme
@@ -11,11 +12,36 @@ from litestar.openapi.spec import Components, Operation, Parameter, SecuritySche
 from factbus.errors import ERRORS
 from factbus.models import ErrorReply
 
+_SCHEMAS = "#/components/schemas/"
+
+
+class _Exact(JsonRenderPlugin):
+    """Litestar drops some of a request's limits, so their schemas are taken from the decoder itself."""
+
+    def render(self, request: Request[Any, Any, Any], openapi_schema: dict[str, Any]) -> bytes:
+        handlers = [
+            handler for route in request.app.routes for handler in getattr(route, "route_handlers", ())
+        ]
+        bodies = [handler.parsed_fn_signature.parameters.get("data") for handler in handlers]
+        shapes = [body.annotation for body in bodies if body]
+        _, exact = msgspec.json.schema_components(shapes, ref_template=_SCHEMAS + "{name}")
+        openapi_schema["components"]["schemas"] |= exact
+        optional = [
+            {"$ref": f"{_SCHEMAS}{name}"} for name, schema in exact.items() if not schema.get("required")
+        ]
+        for path in openapi_schema["paths"].values():
+            for body in (
+                operation["requestBody"] for operation in path.values() if "requestBody" in operation
+            ):
+                body["required"] = body["content"]["application/json"]["schema"] not in optional
+        return super().render(request, openapi_schema)
+
+
 CONFIG = OpenAPIConfig(
     title="Factbus",
     version="1",
     path="/",
-    render_plugins=[JsonRenderPlugin()],
+    render_plugins=[_Exact()],
     use_handler_docstrings=True,
     components=Components(security_schemes={"token": SecurityScheme(type="http", scheme="bearer")}),
 )
