@@ -27,7 +27,7 @@ _HOUR = rf"(?:\d\d?|{_COUNT_WORDS.replace(' ', '|')})"
 
 DAY = re.compile(
     rf"\b(?:(?:{_WEEKDAY},? )?(?P<date>\d{{4}}-\d\d-\d\d"
-    rf"|(?:(?:the )?{_NTH} (?:of )?{_MONTH}|{_MONTH} (?:the )?{_NTH}(?!:| ?[ap]m))(?:,? \d{{4}})?"
+    rf"|(?:(?:the )?{_NTH} (?:of )?{_MONTH}|{_MONTH} (?:the )?{_NTH}(?!:| ?[ap]m)(?:[-–]{_NTH})?)(?:,? \d{{4}})?"
     r"|the \d\d?(?:st|nd|rd|th)(?! (?!at\b|from\b|in\b|instead\b|now\b)[a-z]))"
     rf"|(?P<weekday>(?:next week(?: on)? |(?:this coming|this|next|last|coming) )?{_WEEKDAY}(?: (?:next|this) week)?)"
     rf"|(?:the )?(?P<near>{'|'.join(sorted(_NEAR_DAYS, key=len, reverse=True))})"
@@ -36,14 +36,14 @@ DAY = re.compile(
     rf"|(?:every |each )?(?:{'|'.join(WEEKDAYS)})s?|every (?:day|weekday)|\d\d?/\d\d?(?:/\d{{2,4}})?"
     rf"|(?:next|this|the end of(?: the)?|end of(?: the)?) (?:weekend|week|month|quarter|year|{_MONTH})"
     rf"|in {_COUNT} months?|(?:early |mid[- ]|late )?(?:{'|'.join(MONTHS)})(?: \d{{4}})?|q[1-4](?: \d{{4}})?"
-    r")(?: (?:morning|afternoon|evening|night))?(?![\w'])",
+    r")(?: (?:morning|afternoon|evening|night))?(?!\w)",
     re.I,
 )
 _ZONE = r"(?: (?P<zone>utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst))?"
 CLOCK = re.compile(
     r"(?:\b(?P<named>noon|midday|midnight)|\b(?:half past|quarter (?:past|to)) " + _HOUR + r"|"
     # A bare number is a time only after a preposition, and before nothing that it could count.
-    rf"(?:\b(?=\d\d?[:.]\d\d\b|{_HOUR} ?(?:[ap]\.?m\b|o'?clock))|(?:(?<=\bat )|(?<=\bto )|(?<=\btil )|(?<=\btill )"
+    rf"(?:\b(?=\d\d?[:.]\d\d(?!\d)|{_HOUR} ?(?:[ap]\.?m\b|o'?clock))|(?:(?<=\bat )|(?<=\bto )|(?<=\btil )|(?<=\btill )"
     rf"|(?<=\buntil )|(?<=\bfrom ))(?={_HOUR}(?:$|[,!]|\.(?!\d)| (?:on|in the|to|today|tomorrow|tonight|now|instead"
     rf"|every|sharp|from|next|this|not|{_WEEKDAY})\b)))"
     rf"(?P<hour>{_HOUR})(?:[:.](?P<minute>\d\d))?(?: ?(?P<half>[ap])(?:\.m\.?|m)| o'?clock)?){_ZONE}(?!\w)",
@@ -73,10 +73,15 @@ def resolve_day(day: re.Match[str], at: datetime) -> date | None:
 def with_date(day: re.Match[str], at: datetime) -> str:
     """The speaker's words for a day, followed by its date: "tomorrow (Friday 2026-03-06)"."""
     resolved = resolve_day(day, at)
+    if day[0].lower() in ("this week", "next week") and at.year < date.max.year:
+        monday = at.date() + timedelta(7 * day[0].lower().startswith("next") - at.weekday())
+        return f"{day[0]} (the week of {monday})"
     if resolved is None or resolved.isoformat() in day[0]:
         return day[0]
     weekday = WEEKDAYS[resolved.weekday()]
-    return f"{day[0]} ({resolved})" if weekday in day[0].lower() else f"{day[0]} ({weekday.title()} {resolved})"
+    return (
+        f"{day[0]} ({resolved})" if weekday in day[0].lower() else f"{day[0]} ({weekday.title()} {resolved})"
+    )
 
 
 def end_of_period(text: str, at: datetime) -> datetime | None:
@@ -144,9 +149,9 @@ def _weekday(said: list[str], today: date) -> date | None:
 
 
 def _calendar_date(said: str, today: date) -> date:
-    if "-" in said:
+    if said[:4].isdigit():
         return date.fromisoformat(said)
-    day, *year = map(int, re.findall(r"\d+", said))
+    day, *year = map(int, re.findall(r"(?<![-–\d])\d+", said))
     month = next((number for number, name in enumerate(MONTHS, 1) if name[:3] in said), None)
     if month is None:
         first = today if day >= today.day else today.replace(day=1) + timedelta(31)

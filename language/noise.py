@@ -4,11 +4,12 @@ import re
 
 from language.questions import asks, is_offer, tells
 from language.sentences import sentences
-from language.smalltalk import content_words, small_talk
+from language.smalltalk import content_words, is_fragment, small_talk
 from memory.drafts import Turn
 
 _HEARTBEAT = re.compile(
     r"\W{0,4}(?:(?:heartbeat|keep-?alive|health ?check)(?:[ _:-]{1,3}(?:ok|ping|poll|check|tick))?[\W\dTZ]{0,40}$"
+    r"|(?:\W{0,2}(?:heartbeat|ping|pong|test|testing)\b){1,3}\W{0,4}$"
     r"|no_reply\W{0,4}$|read heartbeat\.md\b|\w+ heartbeat poll\W{0,4}$)",
     re.I,
 )
@@ -23,8 +24,10 @@ _BOILERPLATE = re.compile(
     re.I,
 )
 _ASKS_FOR_A_VALUE = re.compile(r"\b(?:what|when|where|who|which)\b", re.I)
-_NO_ANSWER = re.compile(r"\b(?:know|idk|dunno|idea|sure|think|ok|okay|k|kk|wait|sec|check|see|got|noted)\b", re.I)
-_COULD_ANSWER = re.compile(r"\b(?:now|later|soon|here|me|one|morning|afternoon|evening|night|\d+)\b", re.I)
+_NO_ANSWER = re.compile(
+    r"\b(?:know|idk|dunno|idea|sure|think|ok|okay|k|kk|wait|sec|check|see|got|noted)\b", re.I
+)
+_COULD_ANSWER = re.compile(r"\b(?:now|later|soon|here|me|one|morning|afternoon|evening|night)\b|\d", re.I)
 
 
 def is_question(text: str) -> bool:
@@ -49,6 +52,8 @@ def noise_reason(turn: Turn) -> str | None:
         return "heartbeat"
     if _BOILERPLATE.match(text):
         return "boilerplate"
+    if not turn.before and is_fragment(text):
+        return "fragment"
     reasons = []
     for sentence in sentences(text):
         reason = sentence_noise(sentence)

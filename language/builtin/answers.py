@@ -7,9 +7,12 @@ from language.builtin.statements import trimmed
 from language.smalltalk import small_talk
 
 _LONGEST_ANSWER = 8  # words
-_OWN_STATEMENT = re.compile(r"\b(?:i|im|my|we|our|you|is|are|was|were|has|have)\b(?<!^it is)(?<!^they are)", re.I)
+_OWN_STATEMENT = re.compile(
+    r"\b(?:i|im|my|we|our|you|is|are|was|were|has|have)\b(?! think| guess| believe)(?<!^it is)(?<!^they are)",
+    re.I,
+)
 _EVASION = re.compile(
-    r"\b(?:not|no|none|nothing|nowhere|never|why|guess|secret|private|skip|pass|somewhere|depends|maybe|probably"
+    r"\b(?:not|no|none|nothing|nowhere|never|why|guess|think|believe|secret|private|skip|pass|somewhere|depends|maybe|probably"
     r"|whatever|anything|unsure|dunno|idk|later|tbd|stop|cancel|help)\b",
     re.I,
 )
@@ -20,7 +23,11 @@ _PREPOSITION = re.compile(r"(?:in|at|on|for|from|to|as) ", re.I)
 _QUESTIONS = [
     (re.compile(question, re.I), statement, preposition)
     for question, statement, preposition in (
-        (r"(?:where|(?:what|which) (?:city|town|country)) (?:do you live|are you (?:based|living|located))(?: in)?", "I live", "in"),
+        (
+            r"(?:where|(?:what|which) (?:city|town|country)) (?:do you live|are you (?:based|living|located))(?: in)?",
+            "I live",
+            "in",
+        ),
         (r"where (?:are you|do you come) from", "I am", "from"),
         (r"(?:where|who) do you work(?: for)?", "I work", "at"),
         (r"what do you do(?: for (?:work|a living))?", "I work", "as"),
@@ -43,7 +50,7 @@ _YES_OR_NO = re.compile(r"(are|do) you (?:still )?(.+)", re.I)
 
 def is_answer(text: str) -> bool:
     """Whether the text leans on the question before it, having no subject of its own."""
-    return len(text.split(maxsplit=_LONGEST_ANSWER)) <= _LONGEST_ANSWER and not _OWN_STATEMENT.search(text)
+    return len(text) <= 100 and len(text.split()) <= _LONGEST_ANSWER and not _OWN_STATEMENT.search(text)
 
 
 def as_statement(question: str, answer: str) -> str | None:
@@ -54,7 +61,7 @@ def as_statement(question: str, answer: str) -> str | None:
         return None
     question = re.sub(r"\byour\b", "my", question, flags=re.I)
     if (asked := _YES_OR_NO.fullmatch(question)) and (reply := small_talk(answer)) in ("yes", "no"):
-        still = " any more" if " still " in question else ""
+        still = " any more" if " still " in question or "more" in answer else ""
         if asked[1].lower() == "are":
             return f"I am {asked[2]}" if reply == "yes" else f"I am not {asked[2]}{still}"
         return f"I {asked[2]}" if reply == "yes" else f"I do not {asked[2]}{still}"

@@ -9,7 +9,7 @@ from language.builtin import people, values
 from language.builtin.places import PLACES
 from language.builtin.statements import Statement
 from language.builtin.subjects import ME, Subject, is_name, read_subject
-from language.builtin.vocabulary import ATTRIBUTES, JOBS, KEY_SPELLINGS, PEOPLES, VAGUE_ATTRIBUTES
+from language.builtin.vocabulary import ATTRIBUTES, JOBS, KEY_SPELLINGS, PEOPLES, REMARKS, VAGUE_ATTRIBUTES
 from language.dates import DAY
 from memory.drafts import Draft
 
@@ -18,6 +18,11 @@ EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _LONGEST_VALUE = 8  # words
 _PERSONAL = frozenset({"phone number", "email", "address", "birthday", "name", "age", "job", "time zone"})
 _VAGUE_FAVORITES = re.compile(r"favorite(?:$| (?:thing|part|one|memory|moment|way|time|bit)s?\b)")
+# "My favorite band is coming to town" does not say which band it is.
+_ABOUT_A_FAVORITE = re.compile(
+    r"(?:in|on|at|so|too|very|still|usually|always|often|what|when|that|this|it|closed|sold|out"
+    r"|\w+ing (?:to|on|in|out|up))\b"
+)
 _FIGURE = re.compile(r"(?:about |around |roughly )?[$€£¥#]?\d")
 
 
@@ -44,6 +49,7 @@ def is_attribute(subject: Subject) -> bool:
     """Whether a noun phrase names an attribute, so that "Y is X" can be read as "X is Y"."""
     key = _key(subject.noun)
     known = key in _RULES or key.startswith("favorite ") or subject.sort == "relative"
+    known = known or (key in ATTRIBUTES and key not in VAGUE_ATTRIBUTES and subject.owner is not None)
     return known and _owner_and_noun(subject)[0] is not None
 
 
@@ -61,7 +67,7 @@ def _owner_and_noun(subject: Subject) -> tuple[Subject | None, str]:
     said = subject.noun.split()
     for cut in range(1, len(said)):
         noun = " ".join(said[cut:])
-        if _key(noun) in _RULES or noun in ATTRIBUTES or said[cut] == "favorite":
+        if (_key(noun) in _RULES and noun != "city") or noun in ATTRIBUTES or said[cut] == "favorite":
             owner = " ".join(said[:cut])
             if not determined and (_key(noun) in _PERSONAL or said[cut] == "favorite"):
                 if owner in ("work", "home", "personal", "office"):
@@ -77,7 +83,12 @@ def _key(noun: str) -> str:
     if noun in KEY_SPELLINGS:
         return KEY_SPELLINGS[noun]
     kind, _, rest = noun.partition(" ")
-    if KEY_SPELLINGS.get(rest) in ("phone number", "email") and kind in ("work", "home", "office", "personal"):
+    if KEY_SPELLINGS.get(rest) in ("phone number", "email") and kind in (
+        "work",
+        "home",
+        "office",
+        "personal",
+    ):
         return f"{kind} {KEY_SPELLINGS[rest]}"
     return re.sub(r"^favorite (?:kind|type|sort) of ", "favorite ", noun).removesuffix(" of all time")
 
@@ -91,7 +102,7 @@ def _fits(key: str, value: str) -> bool:
         definite = _FIGURE.match(value) or not value.islower()
         return bool(definite) or (last not in VAGUE_ATTRIBUTES and len(value.split()) <= 3)
     named = re.sub("^an? ", "", value)
-    if DAY.fullmatch(named) or named.lower() in PEOPLES or key.endswith("s"):
+    if DAY.fullmatch(named) or named.lower() in REMARKS or named.lower() in PEOPLES or key.endswith("s"):
         return False
     return all(map(is_name, named.split())) and not (named.isupper() and named.isalpha() and len(named) > 4)
 
@@ -100,9 +111,7 @@ def _favorite(said: Statement, key: str, value: str) -> list[Draft]:
     value = re.sub(r"^(?:definitely|probably) ", "", value)
     if _VAGUE_FAVORITES.match(key) or (values.is_remark(value) and value.islower() and " " not in value):
         return []
-    if re.match(r"(?:in|on|at|so|too|very|still|closed|sold|out|\w+ing (?:to|on|in|out|up))\b", value):
-        return []
-    return [said.value(key, value)]
+    return [] if _ABOUT_A_FAVORITE.match(value) else [said.value(key, value)]
 
 
 def _contact(said: Statement, key: str) -> list[Draft]:
@@ -133,7 +142,9 @@ def _job(said: Statement, key: str) -> list[Draft]:
 
 
 def _named_thing(said: Statement, key: str) -> list[Draft]:
-    name = values.name(said.rest, any_case=said.text.islower() and " " not in said.rest and key.endswith(" by"))
+    name = values.name(
+        said.rest, any_case=said.text.islower() and " " not in said.rest and key.endswith(" by")
+    )
     name = name or (said.rest if said.rest in PLACES else None)
     if key == "lives in" and not said.subject.is_person:
         key = "location"

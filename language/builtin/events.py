@@ -14,7 +14,9 @@ from language.builtin.vocabulary import EVENTS, FREQUENT_EVENTS, RECURRING_EVENT
 from language.dates import CLOCK, DAY, with_date
 from memory.drafts import Draft, Turn
 
-_PREPOSITION = re.compile(r"(?:^|,? )(?:(?:back|up|forward|out) )?(?:(?:on|at|to|for|by|until|till|from|in|@|around) )?$")
+_PREPOSITION = re.compile(
+    r"(?:^|,? )(?:(?:back|up|forward|out) )?(?:(?:on|at|to|for|by|until|till|from|in|@|around) )?$"
+)
 _TIME_RANGE = re.compile(r" ?(?:-|–|to|until) ?\d\d?(?::\d\d)? ?(?:[ap]m)?(?!\w)", re.I)
 _RANGE_START = re.compile(r"\b\d\d?[-–]$")
 _VENUE = re.compile(
@@ -23,7 +25,13 @@ _VENUE = re.compile(
 _LINK = re.compile(r" (?:with|for|to|of|about|at|on|in) ")
 _SAME_EVENT = {"daily": "standup", "daily standup": "standup", "standup meeting": "standup"}
 _POSTPONED = re.compile(r"\b(?:postponed|put off)\b", re.I)
-_PAST = re.compile(r"\b(?:yesterday|last|ago)\b", re.I)
+_SHARED = re.compile(r"(?:my|our) (?:meeting|call|appointment|interview)", re.I)
+_ORDER = re.compile(
+    r"\w+ (?:the|an?|my|our) |\w+ed |(?:make|book|schedule|set|need|want|find|get|cancel|move|had"
+    r"|call(?! with)|visit) ",
+    re.I,
+)
+_UNSETTLED = re.compile(r"\b(?:yesterday|last|ago|or)\b", re.I)  # in the past, or one of two
 
 
 class _Part(NamedTuple):
@@ -41,18 +49,20 @@ def scheduled(said: Statement) -> list[Draft]:
         said = _without_old_time(said)
     if said.subject.sort in ("speaker", "relative"):
         return []
+    name = re.sub(r" (?:date|day|time|start time)$|^(?:date|time) (?:of|for) ", "", said.subject.category)
+    said = replace(said, subject=replace(said.subject, category=name))
     known = is_event(said.subject)
+    # Only "on" or "at" tells that some other noun is an event: "the hackathon is on Friday".
+    if not known and not moved and not said.rest.startswith(("on ", "at ")):
+        return []
     parts = _parts(said.rest, said.turn, with_venue=known)
     if not parts or parts[0].start > 0:
         return cancelled(said) if known and not said.rest and _POSTPONED.search(said.text) else []
-    # Only "on" or "at" tells that some other noun is an event: "the offsite is on Friday".
-    if not known and not moved and not re.match("(?:on|at) ", said.rest) or _PAST.search(parts[0].words):
-        return []
-    if said.also or re.search(r"\bor\b", said.rest) or (not known and parts[0].words.isdigit()):
+    if said.also or _UNSETTLED.search(said.rest) or (not known and parts[0].words.isdigit()):
         return []
     said = replace(said, subject=_event(said.subject))
     if said.negated:
-        return [said.value(part.key, part.value) for part in parts]
+        return [said.clear(part.key) for part in parts if said.ended]
     first, *others = parts
     text = said.text
     for part in others:
@@ -82,11 +92,16 @@ def changed_by_someone(said: Statement) -> list[Draft]:
     if said.negated:
         return []
     parts = _parts(said.rest, said.turn, with_venue=False)
-    new = [part for part in parts if re.search(r"\b(?:to|until|till|for)\b", said.rest[part.start : part.end])]
+    new = [
+        part for part in parts if re.search(r"\b(?:to|until|till|for)\b", said.rest[part.start : part.end])
+    ]
     cut = new[0].start if new and said.verb != "cancel" else len(said.rest)
     event = read_subject(said.rest[:cut]) if cut else None
     if event is None:
         return []
+    # In "Acme moved our meeting", the meeting is the one with Acme.
+    if said.subject.sort != "speaker" and _SHARED.fullmatch(event.words):
+        event = replace(event, category=f"{said.subject.category} {event.category}")
     passive = replace(said, subject=event, rest=said.rest[cut:].strip())
     return cancelled(passive) if said.verb == "cancel" else scheduled(passive)
 
@@ -102,7 +117,7 @@ def planned(said: Statement) -> list[Draft]:
 
 def headline(text: str, turn: Turn) -> list[Draft]:
     """Reads a clause with no verb: "Dentist appointment tomorrow at 3"."""
-    if not any(word in EVENTS for word in text.lower().split()[:4]):
+    if EVENTS.isdisjoint(text.lower().split()[:4]) or _ORDER.match(text):
         return []
     return _announced(Statement(turn, text, Subject("", "", "thing"), "be", ""), "", trimmed(text))
 
@@ -125,6 +140,8 @@ def _announced(said: Statement, start: str, rest: str) -> list[Draft]:
         return []
     if event.category.split()[0] in REMARKS:  # "great meeting today"
         return []
+    if re.match(r",? (?:until|till|to|in) ", rest[parts[0].start :]):
+        return []
     return scheduled(replace(said, subject=event, verb="be", rest=rest[parts[0].start :].strip(", ")))
 
 
@@ -141,7 +158,10 @@ def _without_old_time(said: Statement) -> Statement:
     for pattern in (DAY, CLOCK):
         if old := pattern.search(words):
             before = _PREPOSITION.sub("", words[: old.start()])
-            words = f"{before} {words[old.end() :].removeprefix(chr(39) + 's').strip()}".strip()
+            after = words[old.end() :].removeprefix("'s").strip()
+            if after.startswith("with ") and before.lower() in ("my", "our", "the"):  # "my 3pm with Acme"
+                after = f"meeting {after}"
+            words = f"{before} {after}".strip()
     subject = read_subject(words) if words and words != said.subject.words else None
     if subject is None:
         return said

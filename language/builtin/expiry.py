@@ -5,7 +5,9 @@ from datetime import datetime
 
 from language.dates import end_of_day, end_of_period
 
-_STATE = re.compile(r"\b(?:am|is|are|im|be|stays?|remains?)\b|'(?:m|re|s)\b|^(?:out|away|ooo|busy|offline|wfh)\b", re.I)
+_STATE = re.compile(
+    r"\b(?:am|is|are|im|be|stays?|remains?|lasts?)\b|'(?:m|re|s)\b|^(?:out|away|ooo|busy|offline|wfh)\b", re.I
+)
 # A past event, a routine, a start date or a term, which people ask about after the day has gone.
 _LASTING = re.compile(
     r"\b(?:was|were|had|did|been|used|every|each|usually|always|often|normally|daily|\w+days|weekends|nights|hours are"
@@ -18,12 +20,12 @@ _FOR_TODAY = re.compile(
     r"|in the office) (?:today|tonight|this (?:morning|afternoon|evening))\W*$",
     re.I,
 )
-_HINT = re.compile(r"til|thr(?:u|ough)|for (?:the|another)|today|tonight|this [mae]", re.I)
+_HINT = re.compile(r"til|thr(?:u|ough)|for (?:the|another)|today|tonight|this [mae]")
 
 
 def expiry(clause: str, at: datetime) -> datetime | None:
     """When a present state such as "staging is frozen until 17:00" ends; None for all that may last."""
-    if not _HINT.search(clause) or not _STATE.search(clause):
+    if not _HINT.search(clause.lower()) or not _STATE.search(clause):
         return None
     if _LASTING.search(clause.replace("from home", "")):
         return None

@@ -27,13 +27,19 @@ from memory.drafts import Draft
 ADDRESS = re.compile(r"\d{1,5}[a-z]?,? [^\W\d]", re.I)
 _AGE = re.compile(
     r"(?:an? )?(\d{1,3}|(?:twen|thir|for|fif|six|seven|eigh|nine)ty(?:[- ](?!year)[a-z]+)?"
-    rf"|(?:{values.NUMBER})(?= years? old))(?:[ -](?:years?|yrs?)[ -]old\b| ?y/?o\b| years of age|$| (?=today|last|yesterday|this))",
+    rf"|(?:{values.NUMBER})(?= years? old))(?:[ -](?:years?|yrs?)[ -]old\b| ?y/?o\b| years of age|$"
+    r"| (?=today|last|yesterday|this))",
     re.I,
 )
-_LONG_AGO = re.compile(r"\b(?:when (?:i|we|he|she) w|as an? (?:kid|child|teen)|(?:19|20)\d\d\b|once\b|for an? )", re.I)
+_LONG_AGO = re.compile(
+    r"\b(?:when (?:i|we|he|she) w|as an? (?:kid|child|teen)|(?:19|20)\d\d\b|once\b|for an? )", re.I
+)
 _AT_EMPLOYER = re.compile(r"(?:^| )(?:at|for|by|@) ", re.I)
+_MANNER = re.compile(r"|remotely|full[- ]time|in \w+")
 _AS_JOB = re.compile(r"(?:^|,? )as (?:an? |the )?", re.I)
-_NOT_A_JOB = re.compile(r"\b(?:former|retired|aspiring|future|ex|amateur|wannabe|terrible|bad|good|great|hard|home|my)\b")
+_NOT_A_JOB = re.compile(
+    r"\b(?:former|retired|aspiring|future|ex|amateur|wannabe|terrible|bad|good|great|hard|home|my)\b"
+)
 _NAMED = re.compile(r"an? (?:[\w-]+ ){0,2}?(\w+),? (?:named|called) (.+)")
 _COUNT = re.compile(rf"({values.NUMBER}|no) (\w+)", re.I)
 
@@ -55,7 +61,7 @@ def moved(said: Statement) -> list[Draft]:
     # A team moves to a new tool more often than to a little-known town.
     if said.subject.words.lower() == "we" and home and home.lower() not in PLACES:
         return []
-    return lives_in(replace(said, rest=rest)) if home or ADDRESS.match(rest) and rest.istitle() else []
+    return lives_in(replace(said, rest=rest)) if home or (ADDRESS.match(rest) and rest.istitle()) else []
 
 
 def comes_from(said: Statement) -> list[Draft]:
@@ -91,7 +97,7 @@ def works(said: Statement) -> list[Draft]:
     """Reads "at Acme", "as a nurse", or both in either order, each into a text without the other."""
     at, role = _AT_EMPLOYER.search(said.rest), _AS_JOB.search(said.rest)
     first = min((found for found in (at, role) if found), key=re.Match.start, default=None)
-    if first is None or said.rest[: first.start()] not in ("", "remotely", "full time", "full-time"):
+    if first is None or not _MANNER.fullmatch(said.rest, 0, first.start()):
         return []
     employer = _employer(said, said.rest[at.end() :]) if at else []
     job = _job(said, values.head(said.rest[role.end() :])) if role else []
@@ -108,7 +114,9 @@ def joined(said: Statement) -> list[Draft]:
     employer = values.name(said.rest)
     if not employer or said.rest.startswith("the ") or said.negated or _LONG_AGO.search(said.rest):
         return []
-    if not re.match(r"$| (?:as|last|this|in|today|yesterday|recently|\w+ \w+ ago)\b", said.rest[len(employer) :]):
+    if not re.match(
+        r"$| (?:as|last|this|in|today|yesterday|recently|\w+ \w+ ago)\b", said.rest[len(employer) :]
+    ):
         return []
     return works(replace(said, rest=f"at {said.rest}"))
 
@@ -135,7 +143,7 @@ def is_a(said: Statement) -> list[Draft]:
         return [_diet(said, noun)]
     if noun in MARITAL_STATES and phrase == said.rest:
         return [said.value("marital status", noun)]
-    if re.match("an? ", phrase) and noun.rpartition(" ")[2] in JOBS and not _NOT_A_JOB.search(noun):
+    if re.match("an? |the ", phrase) and noun.rpartition(" ")[2] in JOBS and not _NOT_A_JOB.search(noun):
         return works(replace(said, rest=f"as {said.rest}"))
     return age(said)
 
@@ -143,7 +151,7 @@ def is_a(said: Statement) -> list[Draft]:
 def introduces(said: Statement) -> list[Draft]:
     """Reads "I'm Ana" and "my wife is Ana"."""
     name = values.name(said.rest)
-    if name != said.rest or not name.istitle() or said.text.istitle() and len(said.text.split()) > 3:
+    if name != said.rest or not name.istitle() or (said.text.istitle() and len(said.text.split()) > 3):
         return []
     if not re.fullmatch(r"[^\d]+", name) or name.lower() in REMARKS or name.lower() in PLACES:
         return []

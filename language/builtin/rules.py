@@ -7,35 +7,15 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from language.builtin import attributes, events, people, tastes, things, values
-from language.builtin.statements import Statement, statements, trimmed
-from language.builtin.subjects import ME, read_subject
+from language.builtin.rewording import plainer, without_old_value
+from language.builtin.statements import Statement, statements
+from language.builtin.subjects import Subject, read_subject
+from language.builtin.vocabulary import EVENTS
 from memory.drafts import Draft, Turn
 
 Rule = Callable[[Statement], list[Draft]]
 
-# The ways in which a clause names the value that it replaces.
-_OLD_VALUE = re.compile(
-    r"(?P<change>\b(?:moved|changed|switched|pushed|rescheduled|postponed|shifted|relocated|bumped|slipped|updated"
-    r"|extended|delayed|promoted)\b.{0,60}?)(?: from .{1,50}?(?= (?:to|until) )|(?P<new> to .{1,50}?) from [^,.;!]+)"
-    r"|(?:, | - | and )not [^,.;!]+| (?:instead of|rather than) [^,.;!]+"
-    r"| ?\((?:was|not|previously|formerly|used to be|originally|instead of) [^)]*\)"
-    r"|, (?:previously|formerly|originally|up from|down from|taking over from|replacing) [^,.;!]+",
-    re.I,
-)
-# Turns of phrase that a plainer one can stand for.
-_IDIOMS = [
-    (re.compile(pattern, re.I), plain)
-    for pattern, plain in (
-        (r"(?:you can |just |please )?call me (?=(?-i:[A-Z])|\w+$)(?!back|later|soon|maybe|asap|crazy)", "my nickname is "),
-        (r"(?:you can )?(?:reach|call|text|email|contact) me (?:at|on) ", "I can be reached at "),
-        (r"(?:the )?names? (?=(?-i:[A-Z])\w+$)|my names ", "my name is "),
-        (r"(?:i'?m )?(?:a )?(?:big|huge) fan of ", "I like "),
-        (r"not a (?:big |huge )?fan of ", "I do not like "),
-        (r"(?:they|he|she|someone) (?=(?:just |have |has )?(?:moved|pushed|resched|postponed|cancell?ed) (?:the|my|our) )", "we "),
-        (r"here'?s (my [\w ]{1,30}?)[:,] |(?:here|this) is (my [\w ]{1,30}?)[:,] ", r"\1\2 is "),
-        (r"([\w' ]{1,30}?)(?::| =) (?=\S)", r"\1 is "),
-    )
-]
+_LONGEST_NAME = 100  # characters in a category or key
 _HABITS = {"eating": "eat", "drinking": "drink", "smoking": "smoke", "playing": "play", "using": "use"}
 _WHEN = re.compile(r" ?\b(?:last \w+|this \w+|yesterday|today|recently|for good|in \w+|(?:\w+ ){2,3}ago)$")
 
@@ -47,15 +27,13 @@ class Reading(NamedTuple):
 
 def read_clause(text: str, turn: Turn) -> Reading:
     """The keyed drafts in a clause, with the statement behind them. No drafts means that it is a note."""
-    if "prefer" not in text:
-        text = _OLD_VALUE.sub(r"\g<change>\g<new>", text)
-    reading = _read(text, text, turn)
-    if reading.drafts:
+    text = without_old_value(text)
+    if (wording := plainer(text)) and (reading := _read(wording, text, turn)).drafts:
         return reading
-    for idiom, plain in _IDIOMS:
-        if found := idiom.match(text):
-            return _read(found.expand(plain) + text[found.end() :], text, turn)
-    return Reading(events.headline(text, turn), reading.statement)
+    reading = _read(text, text, turn)
+    if not reading.drafts and all(map(_is_sound, headline := events.headline(text, turn))):
+        return Reading(headline, reading.statement)
+    return reading
 
 
 def _read(wording: str, text: str, turn: Turn) -> Reading:
@@ -64,9 +42,14 @@ def _read(wording: str, text: str, turn: Turn) -> Reading:
         said = statement if wording is text else replace(statement, text=text)
         first = first or said
         for rule in _RULES.get(said.verb, ()):
-            if drafts := rule(said):
+            drafts = rule(said)
+            if drafts and all(map(_is_sound, drafts)):
                 return Reading(drafts, said)
     return Reading([], first)
+
+
+def _is_sound(draft: Draft) -> bool:
+    return draft.value != "" and max(len(draft.category), len(draft.key)) <= _LONGEST_NAME
 
 
 def _of_person(rule: Rule) -> Rule:
@@ -79,7 +62,7 @@ def _introduction(said: Statement) -> list[Draft]:
 
 def _attribute(said: Statement) -> list[Draft]:
     subject = said.subject
-    if subject.owner and subject.owner.sort == "thing":
+    if subject.owner:
         said = replace(said, subject=replace(subject, owner=things.unit(subject.owner)))
     return attributes.attribute(said)
 
@@ -107,7 +90,8 @@ def _moved(said: Statement) -> list[Draft]:
     subject = said.subject
     is_human = subject.sort != "name" or not re.search(r"[\d_.]|^[a-z]+-", subject.words)
     if subject.is_person and is_human:
-        return people.moved(said)
+        home = people.moved(said)
+        return [*home, said.clear("location")] if home and subject.sort == "name" else home
     return things.located(said) if said.rest.startswith("to ") and not said.negated else []
 
 
@@ -127,7 +111,9 @@ def _quit(said: Statement) -> list[Draft]:
     if first == "being":
         return people.is_a(replace(ended, rest=others))
     if rest.lower() in ("coffee", "alcohol", "meat", "sugar", "dairy", "gluten"):
-        return tastes.habit(replace(ended, verb="drink" if rest in ("coffee", "alcohol") else "eat", rest=rest))
+        return tastes.habit(
+            replace(ended, verb="drink" if rest in ("coffee", "alcohol") else "eat", rest=rest)
+        )
     if re.fullmatch("(?:my|his|her) job", rest):
         return [said.clear("works at"), said.clear("workplace")] if rest == said.rest else []
     rest = re.sub(r"^(?:(?:my|his|her) job|working) (?:at|for) ", "", rest)
@@ -137,9 +123,27 @@ def _quit(said: Statement) -> list[Draft]:
     return people.works(replace(ended, rest=f"at {rest}")) if named else []
 
 
-def _off(said: Statement) -> list[Draft]:
-    is_off = said.rest == "off" and not said.negated or said.negated and not said.rest
+def _off_or_on(said: Statement) -> list[Draft]:
+    """Reads "the party is off", "... is not happening" and "... is back on"."""
+    if said.rest == "back on" and not said.negated:
+        return events.cancelled(replace(said, negated=True))
+    is_off = said.rest == ("" if said.negated else "off")
     return events.cancelled(replace(said, negated=False)) if is_off else []
+
+
+def _retimed(said: Statement) -> list[Draft]:
+    """Reads "my flight changed to 7am", but not "my birthday changed to May 4"."""
+    drafts = events.scheduled(said) or events.changed_by_someone(said)
+    return drafts if drafts and drafts[0].category.rpartition(" ")[2] in EVENTS else []
+
+
+def _from_time(said: Statement) -> list[Draft]:
+    return events.scheduled(replace(said, rest=f"from {said.rest}"))
+
+
+def _no_longer_at(said: Statement) -> list[Draft]:
+    employer = re.sub("^(?:with|at) ", "", said.rest)
+    return people.works(replace(said, rest=f"at {employer}")) if said.ended and employer != said.rest else []
 
 
 def _called_off(said: Statement) -> list[Draft]:
@@ -149,13 +153,14 @@ def _called_off(said: Statement) -> list[Draft]:
 def _has_attribute(said: Statement) -> list[Draft]:
     """Reads "I have a new number: 555 0100"."""
     found = re.fullmatch(r"a new ([\w ]+?)(?::|,| -) (.+)", said.rest)
-    subject = read_subject(f"my {found[1]}") if found and said.subject.category == ME.category else None
-    return _attribute(replace(said, subject=subject, rest=trimmed(found[2]))) if found and subject else []
+    if not found:
+        return []
+    subject = Subject(said.subject.words, found[1], "thing", owner=said.subject, noun=found[1].lower())
+    return _attribute(replace(said, subject=subject, rest=found[2]))
 
 
 _PERSON_RULES: dict[str, tuple[Rule, ...]] = {
     "have": (events.planned, tastes.has_allergy, people.has, _has_attribute),
-    "come from": (people.comes_from,),
     "grew up in": (people.comes_from,),
     "born": (people.born,),
     "turn": (people.age,),
@@ -179,21 +184,23 @@ _RULES: dict[str, tuple[Rule, ...]] = {
         _attribute,
         _reversed,
         events.scheduled,
-        _off,
+        _off_or_on,
         _of_person(people.is_a),
+        _of_person(_no_longer_at),
         _introduction,
         things.state,
         things.located,
     ),
+    "come from": (_of_person(people.comes_from), _from_time),
     "happen": (events.scheduled,),
     "due": (events.due,),
     "move": (events.scheduled, events.changed_by_someone, _moved),
-    "change": (_changed, events.scheduled, events.changed_by_someone),
+    "change": (_retimed, _changed),
     "cancel": (_called_off,),
     "called": (people.called,),
     "live in": (_based,),
     "located": (things.located,),
     "depend on": (things.depends_on,),
-    **dict.fromkeys(("lead", "own", "manage"), (things.in_charge_of,)),
+    **dict.fromkeys(("lead", "run", "own", "manage"), (things.in_charge_of,)),
     **dict.fromkeys(("led by", "owned by", "managed by"), (things.answers_to,)),
 }

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from factbus.models import Kind
 from language.builtin.subjects import ME, Subject, read_subject
 from language.builtin.verbs import ADVERBS, BEGINNINGS, FORMS, PRESENT, THIRD_PERSON, VERBS
+from language.sentences import word_set
 from memory.drafts import Draft, Turn
 
 _LONGEST_SUBJECT = 10  # words
@@ -28,18 +30,19 @@ _CONTRACTIONS = {
 } | {"we're": ["we", "are"]}
 _HELPERS = frozenset({"do", "have"})
 _ANY_MORE = re.compile(r",? \b(?:any ?more|any longer)\b", re.I)
-_TRAILER = re.compile(
-    r"(?:,? (?:now|btw|by the way|fyi|actually|though|tho|lol|haha|these days|nowadays|currently|instead|again"
-    r"|at the moment|right now|please|thanks|just so you know|from now on|for now|after all|:\w+:|[:;]-?[)(dp]))"
-    r"{1,3}$",
-    re.I,
+_TRAILERS = tuple(
+    f" {words}"
+    for words in word_set("""
+        now btw by_the_way fyi actually though tho lol haha these_days nowadays currently instead again please
+        at_the_moment right_now thanks just_so_you_know from_now_on for_now after_all :) :-) ;) :d :p
+    """)
 )
-_CLOSING = re.compile(r"[\w%)\"'+#°](?=[^\w%)\"'+#°]*$)")
+_SHORTCODE = re.compile(r" :\w+:")
 # Without a subject these are orders ("Use tabs", "Play jazz") or tell of something else.
-_NEED_A_SUBJECT = frozenset(
-    """eat drink smoke play use drive lead own manage speak happen fly become quit change turn was located
-    called meet""".split()
-)
+_NEED_A_SUBJECT = word_set("""
+    eat drink smoke play use drive lead run own manage speak happen fly become quit change turn was located
+    called meet
+""")
 
 
 class Statement(Struct, frozen=True):
@@ -55,8 +58,10 @@ class Statement(Struct, frozen=True):
     def value(self, key: str, value: str, text: str | None = None, relates: bool = False) -> Draft:
         """The subject's one value for a key, or its retraction if the statement is negated."""
         subject = self.subject
-        kind = "member" if subject.several or (self.also and not self.negated) else "value"
-        return Draft(subject.category, key, value, text or self.text, kind, subject.own, self.negated, relates)
+        kind: Kind = "member" if subject.several or (self.also and not self.negated) else "value"
+        return Draft(
+            subject.category, key, value, text or self.text, kind, subject.own, self.negated, relates
+        )
 
     def member(self, key: str, value: str, text: str | None = None, relates: bool = False) -> Draft:
         """One of the subject's values for a key, or its retraction."""
@@ -78,7 +83,7 @@ class Statement(Struct, frozen=True):
 
 def statements(text: str, turn: Turn) -> Iterator[Statement]:
     """The ways to read a clause, the likeliest first. A word such as "work" may be a noun or the verb."""
-    core, ended = _ANY_MORE.subn("", trimmed(text))
+    core, ended = _ANY_MORE.subn("", trimmed(text)) if " any" in text.lower() else (trimmed(text), 0)
     said = [part for word in core.split() for part in _CONTRACTIONS.get(word.lower(), (word,))]
     lower = [word.lower() for word in said]
     for start, word in enumerate(lower[:_LONGEST_SUBJECT]):
@@ -97,9 +102,15 @@ def statements(text: str, turn: Turn) -> Iterator[Statement]:
 
 def trimmed(text: str) -> str:
     """A clause without the punctuation, emoji and chatty words at its end."""
-    for _ in range(2):
-        closing = _CLOSING.search(text)
-        text = _TRAILER.sub("", text[: closing.end()]) if closing else ""
+    text = _SHORTCODE.sub("", text)
+    while text:
+        lower = text.lower()
+        if lower.endswith(_TRAILERS):
+            text = text[: -max(len(words) for words in _TRAILERS if lower.endswith(words))]
+        elif text[-1].isalnum() or text[-1] in "%)\"'+#°":
+            break
+        else:
+            text = text[:-1]
     return text
 
 
@@ -129,7 +140,10 @@ def _verb(lower: list[str], start: int) -> tuple[str | None, int]:
         if word in ADVERBS or word in ("not", "longer") or lower[place : place + 2] == ["no", "longer"]:
             end += end == place and wording in ("be", "have")
             continue
-        if word == "never" and FORMS.get(following := "".join(lower[place + 1 : place + 2]), following) in PRESENT:
+        if (
+            word == "never"
+            and FORMS.get(following := "".join(lower[place + 1 : place + 2]), following) in PRESENT
+        ):
             continue
         form = FORMS.get(word, word) if wording in ("", *_HELPERS) else word
         if f"{wording} {form}" in BEGINNINGS:

@@ -13,18 +13,19 @@ from language.builtin.vocabulary import (
     RELATIONS,
     WORD_SPELLINGS,
 )
+from language.sentences import word_set
 
 _LONGEST = 8  # words
 _SPEAKER = re.compile(r"i|we|my \w+ and i|me and my \w+", re.I)
 _PLAIN = re.compile(r"[\w#][\w '.:&/#+-]*")
 _POSSESSIVE = re.compile(r"(.+?)(?:'s|(?<=s)') (.+)")
+_CONTRACTED_VERB = re.compile(r"'(?:t|m|d|ll|ve|re)\b|\b(?:it|that|there|he|she|let|what|here)'s", re.I)
 _LINKS = frozenset({"of", "for", "with", "to", "at", "about", "on", "in"})
 _DETERMINERS = frozenset({"the", "my", "our"})
 _NEWNESS = frozenset({"new", "current", "updated", "next", "upcoming", "all-time", "absolute"})
-_NOT_CURRENT = frozenset(
-    """old former previous last late original past future dream ideal first ex fake pretend imaginary
-    least second""".split()
-)
+_NOT_CURRENT = word_set("""
+    old former previous last late original past future dream ideal first ex fake pretend imaginary least second
+""")
 
 
 class Subject(Struct, frozen=True):
@@ -46,10 +47,12 @@ ME = Subject("I", SPEAKER, "speaker", own=True)
 
 def read_subject(phrase: str) -> Subject | None:
     """What a noun phrase stands for; None if it is no plain noun phrase, or not about the present."""
+    if phrase == "I":
+        return ME
     if _SPEAKER.fullmatch(phrase):
         return Subject(phrase, SPEAKER, "speaker", own=True)
     said = phrase.split()
-    if not _PLAIN.fullmatch(phrase) or len(said) > _LONGEST:
+    if not _PLAIN.fullmatch(phrase) or _CONTRACTED_VERB.search(phrase) or len(said) > _LONGEST:
         return None
     determiner = said.pop(0).lower() if said[0].lower() in _DETERMINERS else ""
     nouns = plain_words(said)
@@ -105,6 +108,8 @@ def _relative(phrase: str, said: list[str], possessive: bool) -> Subject | None:
     nouns = plain_words(said)
     place = next((place for place, word in enumerate(nouns[:3]) if word in RELATIONS), None)
     if place is None or "favorite" in nouns or (not possessive and len(nouns) > 1):
+        return None
+    if not _LINKS.isdisjoint(nouns[:place]):  # "my call with Dad"
         return None
     relation, name = " ".join(nouns[: place + 1]), nouns[place + 1 :]
     if name and not all(word.istitle() for word in said[-len(name) :]):

@@ -9,9 +9,13 @@ from language.builtin import values
 from language.builtin.statements import Statement
 from language.builtin.subjects import Subject, read_subject
 from language.builtin.vocabulary import COUNTED, STATES
+from language.sentences import word_set
 from memory.drafts import Draft
 
-_IN_CHARGE = {"lead": "led by", "own": "owned by", "manage": "managed by"}
+_IN_CHARGE = {"lead": "led by", "run": "led by", "own": "owned by", "manage": "managed by"}
+_NO_UNITS = word_set(
+    "way stress time money home out off back north south east west well fine okay ok anxiety"
+)
 _UNIT = re.compile(r" (?:team|project|service)$|^project ")
 _SPOT = re.compile(
     r"(?:(?:the|my|our) (?:[\w-]+ ){0,2}(?:drawer|shelf|desk|table|garage|kitchen|closet|cupboard|cabinet|box|bag"
@@ -31,7 +35,9 @@ def located(said: Statement) -> list[Draft]:
     if spot := _SPOT.match(rest):
         return [said.value("location", spot[0])]
     where = values.place(rest)
-    return [said.value("location", where, relates=True)] if where and not values.is_partial(rest, where) else []
+    return (
+        [said.value("location", where, relates=True)] if where and not values.is_partial(rest, where) else []
+    )
 
 
 def state(said: Statement) -> list[Draft]:
@@ -79,8 +85,10 @@ def unit(subject: Subject) -> Subject:
 
 
 def _is_unit(thing: Subject, said: Statement) -> bool:
+    if said.verb == "run":  # people also run marathons, and servers run Linux
+        return thing.category.endswith((" team", " project"))
     if _UNIT.search(thing.category) or not thing.words.islower():
         return True
     if said.verb == "own" and said.subject.sort != "name":  # "I own rental flats"
         return False
-    return len(thing.category.split()) <= 2 and thing.category not in ("way", "stress", "time", "money")
+    return len(thing.category.split()) <= 2 and thing.category not in _NO_UNITS

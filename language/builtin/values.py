@@ -12,9 +12,11 @@ _TAIL = re.compile(
     r"|now|last|this|next|recently|yesterday|today|near|after|if|back|to|about|over|full[- ]time|remotely"
     r"|(?:a|an|\d+|two|three|four|five|six|a few|a couple(?: of)?) (?:day|week|month|year)s?)\b"
 )
-_REASON = re.compile(r"[;:!] | [(–—-]|,? (?:because|since|as it|as they|due to|which|but|if|especially|so that)\b")
+_REASON = re.compile(
+    r"[;:!] | [(–—-]|,? (?:because|since|as it|as they|due to|which|but|if|especially|so|please)\b"
+)
 _NAME_JOINTS = frozenset({"of", "de", "del", "da", "van", "von", "la", "upon", "am", "&"})
-_SEPARATOR = re.compile(r",? (?:and|or|&|nor) |, ")
+SEPARATOR = re.compile(r",? (?:and|or|&|nor) |, ")
 _PARTLY = re.compile(
     r"\b(?:during|weekends?|sometimes|part[- ]time|summers?|winters?|occasionally|temporarily|or|half|side"
     r"|in my (?:dreams?|head|mind)|at heart)\b|^ and ",
@@ -65,12 +67,12 @@ def place(rest: str, any_case: bool = False) -> str | None:
 
 def is_partial(rest: str, value: str) -> bool:
     """Whether what follows a value makes it one of several: "Oslo in the summer", "Oslo and Rome"."""
-    return _PARTLY.search(rest.partition(value)[2]) is not None
+    return _PARTLY.search(rest[rest.find(value) + len(value) :]) is not None
 
 
 def items(phrase: str) -> list[str]:
     """The entries of a list of short, plain phrases; none if it is anything else."""
-    entries = _SEPARATOR.split(phrase)
+    entries = SEPARATOR.split(phrase)
     plain = all(0 < len(entry.split()) <= 4 and is_plain(entry) for entry in entries)
     return entries if plain and len(entries) <= 8 else []
 
@@ -86,11 +88,6 @@ def is_remark(phrase: str) -> bool:
     """Whether a phrase comments on a value instead of giving it: "wrong", "a secret", "too long"."""
     first = re.sub(r"^(?:an?|the) ", "", phrase).partition(" ")[0]
     return not first or first in REMARKS or first in FUNCTION_WORDS or first in ("mess", "bit", "lot", "joke")
-
-
-def singular(phrase: str) -> str:
-    """A phrase in a form that its plural shares. It is for keys, and need not be a word."""
-    return re.sub(r"(?<=\w\w[^su])s$", "", re.sub(r"(?<=ch|sh|to)es$", "", phrase.lower()))
 
 
 def _is_common(word: str) -> bool:

@@ -1,5 +1,7 @@
 """The verbs that the rules know, each with the other ways to say it."""
 
+from language.sentences import word_set
+
 _WORDINGS = {
     "be": "be, be set to, be set for, be scheduled for, be scheduled, be booked for, be planned for,"
     " be confirmed for, be happening",
@@ -8,8 +10,8 @@ _WORDINGS = {
     "was": "was, were, used to be, was supposed to be, was scheduled for, was going to be",
     "change": "changed, be changed, was changed, got changed, switched, updated, be updated, was updated",
     "move": "moved, relocated, shifted, slipped, pushed, bumped, rescheduled, postponed, delayed, extended,"
-    " brought forward, pulled, put off",
-    "cancel": "cancelled, canceled, called off, scrapped",
+    " brought forward, pulled, put off, had to move, had to push, had to reschedule, had to postpone",
+    "cancel": "cancelled, canceled, called off, scrapped, had to cancel",
     "due": "be due",
     "meet": "be meeting, be meeting with",
     "fly": "fly to, be flying to",
@@ -19,7 +21,7 @@ _WORDINGS = {
     "come from": "be from, come from, hail from",
     "grew up in": "grew up in, was raised in",
     "born": "was born",
-    "called": "be called, be named, go by",
+    "called": "be called, be named",
     "turn": "turned",
     "work": "work, be working, be employed, working, started working, started a new job, started a job,"
     " got a job, got a new job, have a job, have a new job, took a job, landed a job, got hired, was hired",
@@ -28,7 +30,7 @@ _WORDINGS = {
     "quit": "quit, left, resigned from, stopped, gave up, given up, got fired from, was fired from,"
     " got laid off from, was laid off from, retired from, moved out of, moved away from",
     "become": "became, become, went, gone",
-    "allergic to": "be allergic to, allergic to, have an allergy to, have allergies to",
+    "allergic to": "be allergic to, allergic to",
     "speak": "speak, be fluent in",
     "like": "like, love, enjoy, adore, be into, be fond of, be a fan of, be a big fan of, be a huge fan of,"
     " be keen on, care for",
@@ -41,7 +43,8 @@ _WORDINGS = {
     "use": "use",
     "drive": "drive",
     "reach": "can be reached at, can be reached on, be reachable at, be reachable on",
-    "lead": "lead, head, head up, be leading, be heading, be in charge of, took over, taken over",
+    "lead": "lead, head, head up, be leading, be in charge of, took over, taken over",
+    "run": "run",
     "own": "own",
     "manage": "manage, be managing, supervise",
     "led by": "be led by, be headed by, be run by",
@@ -63,18 +66,18 @@ VERBS |= {
 
 BEGINNINGS = {" ".join(wording.split()[:length]) for wording in VERBS for length in range(1, 6)}
 
-PRESENT = frozenset(
-    """start begin take leave depart kick fly live reside come hail go work speak like love enjoy adore care
+PRESENT = word_set("""
+    start begin take leave depart kick fly live reside come hail go work speak like love enjoy adore care
     dislike hate detest loathe despise prefer eat drink smoke play use drive lead head own manage supervise
-    belong report depend rely run""".split()
-)
+    belong report depend rely run
+""")
 THIRD_PERSON = {f"{verb}s": verb for verb in PRESENT} | {"goes": "go", "flies": "fly", "relies": "rely"}
 FORMS = THIRD_PERSON | {"am": "be", "is": "be", "are": "be", "been": "be", "has": "have", "does": "do"}
 
 # Adverbs that leave a statement as true as it was.
-ADVERBS = frozenset(
-    """now currently still just recently finally actually really absolutely totally truly definitely officially
+ADVERBS = word_set("""
+    now currently still just recently finally actually really absolutely totally truly definitely officially
     also already simply genuinely honestly strongly deeply generally usually mostly much very severely highly
-    extremely seriously mildly slightly deathly super so quite originally particularly especially both
-    kinda unfortunately sadly completely""".split()
-)
+    extremely seriously mildly slightly deathly super so quite originally particularly especially both kinda
+    unfortunately sadly completely
+""")

@@ -100,7 +100,7 @@ ATTRIBUTES = word_set("""
     height pronouns title role team department office desk seat room floor gate editor ide shell os browser
     stack database branch repo status priority plan tier currency language nationality major sign blood
     airline bank provider carrier password plate model capital maintainer assignee contact venue score record
-    best balance count total threshold target codename channel address email anniversary
+    best balance count total threshold target codename ceo cto cfo president channel address email anniversary
 """)
 # For these, only a name or a figure is a value: "my plan is Premium", but not "my plan is simple".
 VAGUE_ATTRIBUTES = word_set("""
@@ -122,7 +122,9 @@ ACQUAINTANCES = word_set("""
     teacher grandson granddaughter sibling brother-in-law sister-in-law ex
 """)
 RELATIONS = ONE_OF_A_KIND | FAMILY | ACQUAINTANCES
-COUNTED = word_set("kids brothers sisters siblings sons daughters grandchildren") | {f"{pet}s" for pet in PETS}
+COUNTED = word_set("kids brothers sisters siblings sons daughters grandchildren") | {
+    f"{pet}s" for pet in PETS
+}
 
 EVENTS = word_set("""
     meeting call appointment interview flight train deadline standup daily sync review demo audit launch release
@@ -160,7 +162,17 @@ STATES = word_set("""
     paused resumed degraded healthy live stable
 """)
 # Of each of these, a person prefers one kind: window seats or aisle seats.
-CHOICES = word_set("seat mode theme unit format font editor browser airline answer reply response")
+CHOICES = word_set("seat mode theme unit format font editor browser airline answer response")
+RIVALS = _spellings("""
+    drink tea coffee
+    seat window aisle
+    indentation tabs spaces
+    unit metric imperial
+    temperature_scale celsius fahrenheit
+    contact_method email emails phone phone_calls calls text texts texting sms slack whatsapp telegram
+    time_of_day mornings afternoons evenings
+    meeting_time morning_meetings afternoon_meetings evening_meetings
+""")
 
 LANGUAGES = word_set("""
     english spanish french german italian portuguese dutch swedish norwegian danish finnish polish czech slovak
