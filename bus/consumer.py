@@ -91,18 +91,19 @@ class Consumer(Generic[E]):
                 await asyncio.sleep(0.2)
 
     async def _keep(self) -> None:
-        in_touch = True
-        with suppress(exceptions.RedisError):
-            await self._lease.join()
+        joined, in_touch = False, True
         while not self._stopping:
             try:
+                if not joined:
+                    await self._lease.join()
+                    joined = True
                 await self._lease.renew(max(self._waits.values(), default=""))
                 # After an outage every lease has lapsed, and the others get a turn to renew theirs.
                 if await self._reconcile() or (in_touch and await self._take_over()):
                     continue
                 in_touch = True
             except exceptions.RedisError:
-                in_touch = False
+                joined = in_touch = False
             await asyncio.sleep(self._lease.seconds / 3)
 
     async def _reconcile(self) -> bool:

@@ -12,6 +12,7 @@ from bus.connection import call
 from factbus.errors import Conflict, Unavailable
 from factbus.models import MAX_BODY
 from gateway import admin, hooks, mcp, openapi, routes
+from gateway.console import routes as console
 from gateway.http import Call, refuse
 from gateway.service import Service
 from memory.settings import Settings
@@ -46,7 +47,7 @@ async def readyz(request: Call) -> dict[str, str]:
 
 def create_app(service: Service) -> Litestar:
     return Litestar(
-        [healthz, readyz, *routes.ROUTES, *admin.ROUTES, *mcp.ROUTES, hooks.ROUTER],
+        [healthz, readyz, *routes.ROUTES, *admin.ROUTES, *console.ROUTES, *mcp.ROUTES, hooks.ROUTER],
         lifespan=[service.running()],
         state=State({"service": service}),
         request_class=Call,

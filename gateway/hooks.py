@@ -33,7 +33,11 @@ async def telegram_updates(request: Call) -> Response[str]:
 @get("/whatsapp")
 async def whatsapp_handshake(request: Call) -> Response[str]:
     _setting(request, "whatsapp_secret")
-    return _answer(whatsapp.challenge(_setting(request, "whatsapp_verify_token"), request.query_fields()))
+    return _answer(
+        whatsapp.challenge(
+            _setting(request, "whatsapp_verify_token"), dict(request.query_params.multi_items())
+        )
+    )
 
 
 @post("/whatsapp")

@@ -52,15 +52,15 @@ class Call(Request[Any, Any, Any]):
             return parse(wire.decode(await self.body(), dict[str, Any]))
         return wire.decode(await self.body(), handler.parsed_fn_signature.parameters["data"].annotation)
 
-    def query_fields(self) -> dict[str, str]:
-        fields = dict(self.query_params.multi_items())
-        if len(fields) < len(list(self.query_params.multi_items())):
-            raise Invalid("a query parameter is given twice")
-        return fields
-
-    def query(self, shape: type[T]) -> T:
+    def query(self, shape: type[T], **overrides: str) -> T:
         """A misspelt `group` must be an error, not a read from the direct chat."""
-        return wire.convert(self.query_fields(), shape, strict=False)
+        pairs = list(self.query_params.multi_items())
+        if len(fields := dict(pairs)) < len(pairs):
+            raise Invalid("a query parameter is given twice")
+        # Only numbers and switches are read loosely: "null" is no way to leave something out.
+        loose = wire.convert(fields := fields | overrides, shape, strict=False)
+        numbers = {name: value for name in fields if isinstance(value := getattr(loose, name), int)}
+        return wire.convert(fields | numbers, shape)
 
 
 def allow(roles: tuple[Role, ...]) -> list[Callable[[Any, BaseRouteHandler], Any]]:

@@ -40,8 +40,8 @@ class _Exact(JsonRenderPlugin):
 CONFIG = OpenAPIConfig(
     title="Factbus",
     version="1",
-    path="/",
-    render_plugins=[_Exact()],
+    path="/openapi.json",
+    render_plugins=[_Exact(path="/")],
     use_handler_docstrings=True,
     components=Components(security_schemes={"token": SecurityScheme(type="http", scheme="bearer")}),
 )

@@ -174,11 +174,9 @@ async def forget_fact(request: Call, id: str) -> Response[Forgotten]:
 @get("/v1/updates", operation_class=with_query(FeedQuery), media_type="text/event-stream", **FOR_AGENTS)
 async def updates(request: Call) -> Stream:
     """Server-sent events: every change that can be seen from a place, in order."""
-    service, fields = request.service, request.query_fields()
+    service, last = request.service, request.headers.get("last-event-id")
     # A browser that reconnects repeats its first URL, so the header is the newer of the two.
-    if last := request.headers.get("last-event-id"):
-        fields["after"] = last
-    query = wire.convert(fields, FeedQuery, strict=False)
+    query = request.query(FeedQuery, after=last) if last else request.query(FeedQuery)
     feed = Feed(service.database, service.hub, request.token, request.caller, query)
     service.feeds.add(feed)
     headers = {SEQ_HEADER: str(feed.cursor), "Cache-Control": "no-store", "X-Accel-Buffering": "no"}

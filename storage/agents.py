@@ -49,7 +49,7 @@ async def restore(space: Space, profile: Profile) -> bool:
                VALUES (%(space)s, %(agent)s, %(display_name)s, %(profile)s::json, %(version)s)
                ON CONFLICT (space, name) DO UPDATE
                SET display_name = excluded.display_name, profile = excluded.profile, version = excluded.version
-               WHERE a.version < excluded.version OR a.version = 0 AND a.display_name = a.name
+               WHERE a.version < excluded.version OR a.version = 0 AND a.display_name <> excluded.display_name
                RETURNING 1""",
             **msgspec.structs.asdict(profile) | {"profile": as_json(profile.profile)},
         )
