@@ -78,9 +78,11 @@ def _definition(name: str, shape: type[Placed], audience: Audience | None) -> De
 
 
 def _flat(schema: dict[str, Any]) -> dict[str, Any]:
-    """Whatever has no one type is offered as text. The gateway still takes any JSON for it."""
     given = next((option for option in schema.get("anyOf", ()) if option != {"type": "null"}), {})
-    merged = {"type": "string"} | given | schema
+    merged = given | schema
+    if "type" not in merged:
+        # Free-form JSON is offered as text, though the gateway still takes any.
+        merged |= {"type": "string"} if "enum" in merged else {"type": "string", "description": "Plain text."}
     flat = {keyword: merged[keyword] for keyword in _KEYWORDS if keyword in merged}
     if "items" in flat:
         flat["items"] = _flat(flat["items"])
