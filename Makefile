@@ -3,7 +3,7 @@ UV := $(shell command -v uv || echo .tools/bin/uv)
 BIN := .venv/bin
 
 
-.PHONY: install demo test lint lock
+.PHONY: install demo test test-console lint lock
 
 install: .venv/installed
 
@@ -21,6 +21,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+test-console: install
+	$(BIN)/pytest tests/test_console_page.py
 
 lint: install
 	$(BIN)/ruff check .
