@@ -17,6 +17,7 @@ PHONE = re.compile(r"\+?\(?\d[\d ().-]{2,22}\d\b")
 EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _LONGEST_VALUE = 8  # words
 _PERSONAL = frozenset({"phone number", "email", "address", "birthday", "name", "age", "job", "time zone"})
+_AMOUNTS = frozenset({"budget", "rent", "version", "quota", "headcount"})
 _VAGUE_FAVORITES = re.compile(r"favorite(?:$| (?:thing|part|one|memory|moment|way|time|bit)s?\b)")
 # "My favorite band is coming to town" does not say which band it is.
 _ABOUT_A_FAVORITE = re.compile(
@@ -30,7 +31,8 @@ def attribute(said: Statement) -> list[Draft]:
     """The fact in a statement whose subject is something of an owner's."""
     owner, noun = _owner_and_noun(said.subject)
     if owner is None:
-        return []
+        is_amount = said.subject.category in _AMOUNTS and _FIGURE.match(said.rest)
+        return [said.value("value", values.before_reason(said.rest))] if is_amount else []
     key = _key(noun)
     about = replace(said, subject=owner)
     if key in _RULES:
@@ -136,6 +138,8 @@ def _birthday(said: Statement, key: str) -> list[Draft]:
 
 
 def _job(said: Statement, key: str) -> list[Draft]:
+    if said.rest.startswith("at "):
+        return people.works(said)
     title = re.sub("^(?:as |being )?(?:an? )?", "", said.rest)
     is_title = values.head(title).lower().rpartition(" ")[2] in JOBS or title.istitle()
     return people.works(replace(said, rest=f"as {title}")) if is_title else []

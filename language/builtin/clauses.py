@@ -46,7 +46,8 @@ _LEAD_IN = re.compile(
     r"|correction|reminder)(?= ?[:,-])"
     r"|(?:just )?(?:so you know|to let you know|for the record|for your information|for (?:future )?reference)"
     r"|(?:please )?(?:remember|note|keep in mind|don['’]?t forget)(?: that)?|just fyi|as you know|in fact"
-    r"|(?:i )?forgot to (?:mention|say)(?: that)?|scratch that|change of plans?|i mean|turns out|unfortunately|sadly"
+    r"|(?:i )?forgot to (?:mention|say)(?: that)?"
+    r"|(?:as|like) i (?:said|mentioned)|i told you|scratch that|change of plans?|i mean|turns out|unfortunately|sadly"
     r"|now|these days|nowadays|currently|right now|from now on|as of (?:today|now)|because|though"
     r"|everyone|guys|all(?=[,:])"
     r"|team(?=[,:])|there(?=[,!])|fun fact|again)(?![\w'’])(?!-\w)[\s,.:;!–—-]+){0,6}",
@@ -68,6 +69,8 @@ def clauses(sentence: str) -> list[Clause]:
     for mark in _JOINT.finditer(sentence):
         before, after = sentence[start : mark.start()], sentence[mark.end() :]
         if not (elided or _STATED.search(before) or _verb_position(before.split()) is not None):
+            continue
+        if not without_lead_in(before + mark[0]):  # "heads up, ..."
             continue
         position = 1 if _PRONOUN.match(after) else _verb_position(after.split(maxsplit=7)[:7], strict=True)
         if position is None or (position == 0 and "but" not in mark[0] and _GOVERNS_NEXT_VERB.search(before)):

@@ -173,7 +173,8 @@ def _parts(rest: str, turn: Turn, with_venue: bool) -> list[_Part]:
     found = []
     if day := DAY.search(rest):
         found.append((*day.span(), "date", with_date(day, turn.at)))
-    blanked = DAY.sub(lambda day: "today".ljust(len(day[0])), rest) if day and len(day[0]) >= 5 else rest
+    # The day's own figures and capitals must not be read as a time or a venue.
+    blanked = rest.replace(day[0], "mon".ljust(len(day[0]))[: len(day[0])]) if day else rest
     if clock := CLOCK.search(blanked):
         opening, closing = _RANGE_START.search(rest, 0, clock.start()), _TIME_RANGE.match(rest, clock.end())
         start, end = (opening or clock).start(), (closing or clock).end()

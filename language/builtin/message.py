@@ -3,12 +3,22 @@
 import re
 
 from language.builtin.answers import as_statement, is_answer
-from language.builtin.clauses import Clause, as_present, clauses, question_clauses, with_subject
+from language.builtin.attributes import is_attribute
+from language.builtin.clauses import (
+    Clause,
+    as_present,
+    clauses,
+    question_clauses,
+    with_subject,
+    without_lead_in,
+)
 from language.builtin.doubts import introduces_quote, is_conditional, is_doubted, is_joke
+from language.builtin.events import is_event
 from language.builtin.expiry import expiry
 from language.builtin.notes import note, notes
 from language.builtin.rules import read_clause
 from language.builtin.statements import Statement
+from language.dates import CLOCK, DAY
 from language.noise import last_question
 from language.questions import asks, tells
 from language.sentences import sentences
@@ -72,15 +82,27 @@ class _Reader:
         runs: list[str] = []  # of neighbouring clauses that gave no draft
         in_run = doubted = False
         for part in parts:
-            doubted = doubted or part.asks or is_doubted(part.words)
             earlier = self.previous
             words = with_subject(part, earlier.subject if earlier else None)
+            doubted = doubted or part.asks or is_doubted(words)
             self.previous = None
             if not doubted and self._read_clause(words, part):
-                # In "it was on Tuesday, but now it is on Friday" the first half is the old value.
-                if in_run and earlier and earlier.verb == "was" and words.startswith(earlier.subject.words):
+                if (
+                    in_run
+                    and earlier
+                    and without_lead_in(runs[-1]) == earlier.text
+                    and _is_old_value(earlier, self.previous)
+                ):
                     runs.pop()
                 in_run = False
+            elif (
+                not in_run
+                and earlier
+                and self.previous
+                and part.joint
+                and _is_old_value(self.previous, earlier)
+            ):
+                continue
             elif in_run:
                 runs[-1] += part.joint + part.words
             elif earlier and not part.asks and self._explains_taste(part):
@@ -130,6 +152,14 @@ class _Reader:
         if not small_talk(passage):
             self.passages.append(passage)
             self.states_more = self.states_more or states
+
+
+def _is_old_value(old: Statement, new: Statement | None) -> bool:
+    """Whether `old` is the first half of "it was on Tuesday, but now it is on Friday"."""
+    if not new or old.subject != new.subject or (old.subject.is_person and not is_event(old.subject)):
+        return False
+    is_a_time = DAY.search(old.rest) or CLOCK.search(old.rest)
+    return (old.verb == "was" or old.negated) and bool(is_a_time or is_attribute(old.subject))
 
 
 def _only_takes_back(said: Statement) -> bool:

@@ -34,8 +34,11 @@ _AGE = re.compile(
 _LONG_AGO = re.compile(
     r"\b(?:when (?:i|we|he|she) w|as an? (?:kid|child|teen)|(?:19|20)\d\d\b|once\b|for an? )", re.I
 )
-_AT_EMPLOYER = re.compile(r"(?:^| )(?:at|for|by|@) ", re.I)
+_AT_EMPLOYER = re.compile(r"(?:^| )(?:at|for|by|@) | with (?=(?-i:[A-Z]))", re.I)
 _MANNER = re.compile(r"|remotely|full[- ]time|in \w+")
+_FOR_A_WHILE = re.compile(
+    r"(?<!started )\b(?:works?|working|living) .*\b(?:today|tonight|tomorrow|this week|this month|on \w+days?)\b"
+)
 _AS_JOB = re.compile(r"(?:^|,? )as (?:an? |the )?", re.I)
 _NOT_A_JOB = re.compile(
     r"\b(?:former|retired|aspiring|future|ex|amateur|wannabe|terrible|bad|good|great|hard|home|my)\b"
@@ -48,7 +51,7 @@ def lives_in(said: Statement) -> list[Draft]:
     if ADDRESS.match(said.rest):
         return [said.value("address", values.before_reason(said.rest))]
     home = values.place(said.rest, any_case=True)
-    if not home or values.is_partial(said.rest, home):
+    if not home or values.is_partial(said.rest, home) or _FOR_A_WHILE.search(said.text):
         return []
     return [said.value("lives in", home, relates=True)]
 
@@ -98,6 +101,8 @@ def works(said: Statement) -> list[Draft]:
     at, role = _AT_EMPLOYER.search(said.rest), _AS_JOB.search(said.rest)
     first = min((found for found in (at, role) if found), key=re.Match.start, default=None)
     if first is None or not _MANNER.fullmatch(said.rest, 0, first.start()):
+        return []
+    if _FOR_A_WHILE.search(said.text):
         return []
     employer = _employer(said, said.rest[at.end() :]) if at else []
     job = _job(said, values.head(said.rest[role.end() :])) if role else []

@@ -8,7 +8,7 @@ _OLD_VALUE = re.compile(
     r"|extended|delayed|promoted)\b.{0,60}?)(?: from .{1,50}?(?= (?:to|until) )|(?P<new> to .{1,50}?) from [^,.;!]+)"
     r"|(?:, | - | and )not [^,.;!]+| (?:instead of|rather than) [^,.;!]+"
     r"| ?\((?:was|not|previously|formerly|used to be|originally|instead of) [^)]*\)"
-    r"|, (?:previously|formerly|originally|up from|down from|taking over from|replacing) [^,.;!]+",
+    r"|, (?:previously|formerly|originally|up from|down from|taking over from|replacing) [^,.;!]+(?:,(?= is ))?",
     re.I,
 )
 _MAY_NAME_OLD_VALUE = re.compile(r"[,(]| from | not | instead | rather ")
@@ -23,6 +23,13 @@ _IDIOMS = [
         (r"(?:you can )?(?:reach|call|text|email|contact) me (?:at|on) ", "I can be reached at "),
         (r"(?:the )?names? (?=(?-i:[A-Z])\w+$)|my names ", "my name is "),
         (r"(?:i'?m )?(?:a )?(?:big|huge) fan of ", "I like "),
+        (
+            r"(?:(?:last|since|as of|\w+ \w+(?= ago)) \w+|yesterday|recently),? (?=(?:i|we|my|our|the)\b)"
+            r"|(?:this \w+|today),? (?=(?:i|we) \w+ed )",
+            "",
+        ),
+        (r"there(?:'?s| is) (?=an? )", "we have "),
+        (r"([\w ]{1,40}?) (?:->|→) ", r"\1 moved to "),
         (r"i go by ", "my nickname is "),
         (r"(my|our) (?:new )?(?:home|house|flat|apartment|place) is (?:now )?in ", "I live in "),
         (r"not a (?:big |huge )?fan of ", "I do not like "),

@@ -79,6 +79,7 @@ def _reversed(said: Statement) -> list[Draft]:
 def _changed(said: Statement) -> list[Draft]:
     """Reads "my number changed to 555 0100" and "I changed my number to 555 0100"."""
     thing, to, value = f" {said.rest}".partition(" to ")
+    thing = re.sub("^ (?:his|her) ", lambda _: f"{said.subject.words}'s ", thing)
     subject = read_subject(thing.strip()) if thing.strip() else said.subject
     if not to or not subject or said.negated:
         return []
@@ -195,6 +196,7 @@ _RULES: dict[str, tuple[Rule, ...]] = {
     "happen": (events.scheduled,),
     "due": (events.due,),
     "move": (events.scheduled, events.changed_by_someone, _moved),
+    "moving": (_retimed,),
     "change": (_retimed, _changed),
     "cancel": (_called_off,),
     "called": (people.called,),

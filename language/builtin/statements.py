@@ -84,6 +84,7 @@ class Statement(Struct, frozen=True):
 def statements(text: str, turn: Turn) -> Iterator[Statement]:
     """The ways to read a clause, the likeliest first. A word such as "work" may be a noun or the verb."""
     core, ended = _ANY_MORE.subn("", trimmed(text)) if " any" in text.lower() else (trimmed(text), 0)
+    core = core.replace("'s been ", " has been ").replace("'s got ", " has got ")
     said = [part for word in core.split() for part in _CONTRACTIONS.get(word.lower(), (word,))]
     lower = [word.lower() for word in said]
     for start, word in enumerate(lower[:_LONGEST_SUBJECT]):
@@ -92,10 +93,10 @@ def statements(text: str, turn: Turn) -> Iterator[Statement]:
             yield from _reading(text, turn, said, lower, start, bool(ended))
             if form in ("be", "was", "do"):
                 return
-    # No "is" was found, so an "'s" may stand for one: "my name's Ana", "the meeting's been moved".
+    # No "is" was found, so an "'s" may stand for one: "my name's Ana".
     for start in reversed(range(min(len(said) - 1, _LONGEST_SUBJECT))):
         if lower[start].endswith("'s"):
-            said[start : start + 1] = said[start][:-2], "has" if lower[start + 1] in ("been", "got") else "is"
+            said[start : start + 1] = said[start][:-2], "is"
             yield from _reading(text, turn, said, [word.lower() for word in said], start + 1, bool(ended))
             return
 

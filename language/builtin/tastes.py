@@ -10,12 +10,13 @@ from language.builtin.subjects import plain_words
 from language.builtin.vocabulary import CHOICES, LANGUAGES, RIVALS
 from memory.drafts import Draft
 
-_DEGREE = re.compile(r",? (?:a lot|so much|very much|at all|much|the most|either|a bit|lately)$", re.I)
+_DEGREE = re.compile(r",? (?:a lot|so much|very much|at all|much|the most|either|a bit|lately|best)$", re.I)
 _COMPARISON = re.compile(r" (?:over|to|rather than|instead of|more than|better than) ")
 _ALLERGY = re.compile(
     r"(?:an? )?(?:(?:severe|mild|bad|serious|slight|strong) )?(?:allerg(?:y|ies) to (.+)|(.+) allergy)"
 )
 _COMPLIMENT = re.compile(r"the (?!beach|ocean|sea$|outdoors|mountains|rain|gym|cold|heat)[a-z-]+")
+_TIME_OF_DAY = re.compile(r"(.+) in (?:morning|afternoon|evening)s?")
 _FLUENCY = re.compile(r"\b(?:fluent|some|a little|a bit of|basic|native) | (?:fluently|well|natively)\b")
 
 
@@ -81,6 +82,8 @@ def _prefers(said: Statement, phrase: str) -> list[Draft]:
         return [said.value(f"preferred {kind}", chosen)]
     if topic in RIVALS and all(_topic(other) in RIVALS for other in others):
         return [said.value(f"preferred {RIVALS[topic]}", chosen)]
+    if (timed := _TIME_OF_DAY.fullmatch(topic)) and not others:
+        return [said.value(f"preferred time for {timed[1]}", chosen)]
     if others:
         pair = " and ".join(sorted((topic, _topic(others[0]))))
         return [said.value(f"preference between {pair}", chosen)]

@@ -6,11 +6,13 @@ _WORDINGS = {
     "be": "be, be set to, be set for, be scheduled for, be scheduled, be booked for, be planned for,"
     " be confirmed for, be happening",
     # These tell when something is, and nothing else that "is" can tell.
-    "happen": "will be, start, begin, take place, leave, depart, kick off",
+    "happen": "will be, be going to be, be gonna be, will take place, will start, start, begin,"
+    " take place, leave, depart, kick off",
     "was": "was, were, used to be, was supposed to be, was scheduled for, was going to be",
     "change": "changed, be changed, was changed, got changed, switched, updated, be updated, was updated",
     "move": "moved, relocated, shifted, slipped, pushed, bumped, rescheduled, postponed, delayed, extended,"
     " brought forward, pulled, put off, had to move, had to push, had to reschedule, had to postpone",
+    "moving": "be moving, be pushing, be rescheduling, be postponing",
     "cancel": "cancelled, canceled, called off, scrapped, had to cancel",
     "due": "be due",
     "meet": "be meeting, be meeting with",
@@ -24,7 +26,8 @@ _WORDINGS = {
     "called": "be called, be named",
     "turn": "turned",
     "work": "work, be working, be employed, working, started working, started a new job, started a job,"
-    " got a job, got a new job, have a job, have a new job, took a job, landed a job, got hired, was hired",
+    " got a job, got a new job, have a job, have a new job, took a job, accepted a job,"
+    " landed a job, got hired, was hired",
     "join": "joined, started at",
     "promoted": "got promoted to, was promoted to, be promoted to",
     "quit": "quit, left, resigned from, stopped, gave up, given up, got fired from, was fired from,"

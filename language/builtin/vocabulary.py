@@ -171,7 +171,7 @@ RIVALS = _spellings("""
     temperature_scale celsius fahrenheit
     contact_method email emails phone phone_calls calls text texts texting sms slack whatsapp telegram
     time_of_day mornings afternoons evenings
-    meeting_time morning_meetings afternoon_meetings evening_meetings
+    time_for_meetings morning_meetings afternoon_meetings evening_meetings
 """)
 
 LANGUAGES = word_set("""
