@@ -97,8 +97,9 @@ class Lease:
         return [Taken(_raw(entry_id, fields), owned[entry_id.decode()]) for entry_id, fields in found]
 
     async def expect_crashes(self, entry_ids: Sequence[str], crashes: int) -> None:
-        claim = ("XCLAIM", self._stream, self._group, self.consumer, 0, *entry_ids)
-        await call(self._redis, *claim, "RETRYCOUNT", crashes, "JUSTID")
+        await self._redis.xclaim(
+            self._stream, self._group, self.consumer, 0, list(entry_ids), retrycount=crashes, justid=True
+        )
 
 
 def _raw(entry_id: bytes, fields: list[bytes]) -> RawEntry:
