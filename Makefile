@@ -3,7 +3,7 @@ UV := $(shell command -v uv || echo .tools/bin/uv)
 BIN := .venv/bin
 
 
-.PHONY: install demo test test-console lint lock
+.PHONY: install demo test chaos test-console lint lock
 
 install: .venv/installed
 
@@ -24,6 +24,9 @@ test: install
 
 test-console: install
 	$(BIN)/pytest tests/test_console_page.py
+
+chaos: install
+	$(BIN)/python -m tests.chaos $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

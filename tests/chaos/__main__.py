@@ -1,0 +1,35 @@
+import argparse
+import shutil
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import uvloop
+from msgspec.structs import replace
+
+from tests.chaos.run import FULL, SHORT, run
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.chaos", description="The seeded fault run.")
+    parser.add_argument("--seed", type=int, default=1, help="fixes the load and the order of the faults")
+    parser.add_argument("--short", action="store_true", help="the form that `make test` runs")
+    parser.add_argument("--messages", type=int, help=f"default {FULL.messages}")
+    parser.add_argument("--writes", type=int, help=f"default {FULL.writes}")
+    arguments = parser.parse_args()
+    sizes = {name: size for name in ("messages", "writes") if (size := getattr(arguments, name))}
+    plan = replace(SHORT if arguments.short else FULL, **sizes)
+
+    folder = Path(tempfile.mkdtemp(prefix="factbus-chaos-"))
+    print(f"seed {arguments.seed}; logs and data are in {folder}, and stay there if the run fails")
+    report = uvloop.run(run(plan, arguments.seed, folder, partial(print, flush=True)))
+    print(f"{report.struck.total()} faults")
+    print(*(f"{name}: {figure}" for name, figure in report.figures.items()), sep="\n")
+    print("\n".join(f"PROBLEM {problem}" for problem in report.problems) or "every check passed")
+    if report.problems:
+        sys.exit(1)
+    shutil.rmtree(folder)
+
+
+main()

@@ -1,0 +1,180 @@
+"""What is said and written in a fault run, and the right answer. It shares no logic with the product.
+
+Every statement has a value of its own. So a value names its origin, a lost one is missing from the
+claims, a doubled one is there twice, and a fact's version is the count of its slot's statements.
+"""
+
+import random
+import re
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from factbus.models import Place
+from memory.drafts import Draft
+
+SPACES = ("north", "south", "west")
+CHANNELS = ("slack", "whatsapp", "telegram")
+KEYS = ("colour", "city", "team", "editor", "drink", "sport")
+GROUP_SIZE = 4
+
+_SAID = re.compile(r"(My|The project) (\w+) (is|include) (item\d+)")
+
+
+def drafts(text):
+    """The model double's reading of a message."""
+    return [
+        Draft(
+            "user" if whose == "My" else "project",
+            key,
+            value,
+            text,
+            kind="value" if verb == "is" else "member",
+            own=whose == "My",
+        )
+        for whose, key, verb, value in _SAID.findall(text)
+    ]
+
+
+class Statement(NamedTuple):
+    space: str
+    place: Place | None
+    category: str
+    key: str
+    value: str
+    at: datetime | None  # a tool's write gets its time from the reply
+    member: bool = False
+
+    @property
+    def topic(self):
+        return self.category, self.key, self.value if self.member else ""
+
+    @property
+    def text(self):
+        whose = "My" if self.category == "user" else "The project"
+        return f"{whose} {self.key} {'include' if self.member else 'is'} {self.value}"
+
+
+class Delivery(NamedTuple):
+    space: str
+    message: dict
+    original: int  # the same for all the copies and revisions of one message
+
+
+class World:
+    def __init__(self, seed, people):
+        self._random = random.Random(seed)
+        # The same names in every space, so that a key that forgot its space would show.
+        self.persons = [[Place(channel, f"u{n}") for channel in CHANNELS[: 1 + n % 3]] for n in range(people)]
+        self.groups = [
+            [Place("slack", f"u{n}", f"g{first}") for n in range(first, first + GROUP_SIZE)]
+            for first in range(0, people - GROUP_SIZE + 1, GROUP_SIZE - 1)
+        ]
+        linked = [person for person in self.persons if len(person) > 1]
+        self.linked_first, self.linked_later = linked[::2], linked[1::2]
+        self._person_of = {place.handle: person[0].handle for person in self.persons for place in person}
+
+        self.origins = {}  # value -> Statement, also for those that were edited away
+        self.standing = {}  # value -> Statement
+        self.statuses = {}  # original -> what its receipt must end as
+        self.receipts = defaultdict(set)  # original -> (space, id), as acknowledged
+        self.counters = {}  # (space, key) -> acknowledged increments
+        self.letters = defaultdict(list)  # space -> acknowledged sends
+
+    def deliveries(self, count):
+        """`count` messages, with their redeliveries, edits and deletions, in the order of arrival."""
+        chance, start = self._random.random, datetime.now(UTC) - timedelta(days=30)
+        timed = []
+        for n in range(count):
+            space, place = self._random.choice(SPACES), self._place()
+            at = start + timedelta(seconds=n)
+            first = {"channel": place.channel, "sender": place.sender, "group": place.group, "at": at}
+            copies = self._revisions(n, first, space, place)
+            if "id" in copies[0] and chance() < 0.1:
+                copies.append(self._random.choice(copies))
+            for copy in copies:
+                late = chance() * count / 5 if chance() < 0.2 else chance() * 30
+                timed.append((n + late, Delivery(space, copy, n)))
+        return [delivery for _, delivery in sorted(timed, key=lambda pair: pair[0])]
+
+    def writes(self, count):
+        """Statements to make by tool. Their keys are few, so that they contend."""
+        return [
+            self._statement(
+                self._random.choice(SPACES),
+                self._place() if self._random.random() < 0.5 else None,
+                "ticket",
+                f"state {self._random.randrange(20)}",
+                None,
+            )
+            for _ in range(count)
+        ]
+
+    def audience(self, place):
+        if place is None:
+            return "fleet"
+        return f"group {place.group}" if place.group else self._person_of[place.handle]
+
+    def may_see(self, space, place, value):
+        """Whether a reader at `place` may ever be told this value."""
+        origin = self.origins[value]
+        if origin.space != space or origin.place is None:
+            return origin.space == space
+        if place is None or place.group:
+            return self.audience(origin.place) == self.audience(place)
+        return self._person_of[origin.place.handle] == self._person_of[place.handle]
+
+    def current(self, space):
+        """Each slot's newest statement, with its version."""
+        slots = defaultdict(list)
+        for said in self.standing.values():
+            if said.space == space:
+                in_group = said.place and said.place.group
+                owner = said.place.handle if in_group and said.category == "user" else None
+                slots[self.audience(said.place), owner, said.topic].append(said)
+        return [(max(all_said, key=lambda said: said.at), len(all_said)) for all_said in slots.values()]
+
+    def view(self, space, place=None, scope=None):
+        """The key, value and version of each fact that must be seen from there."""
+        seen = [pair for pair in self.current(space) if scope or self.may_see(space, place, pair[0].value)]
+        if place and not place.group:
+            oldest_first = sorted(seen, key=lambda pair: pair[0].at)
+            seen = {(bool(said.place), said.topic): (said, n) for said, n in oldest_first}.values()
+        counters = [(key, n, n) for (its, key), n in self.counters.items() if its == space and n]
+        return {*counters, *((said.key, said.value, version) for said, version in seen)}
+
+    def _revisions(self, n, first, space, place):
+        kind = self._random.random()
+        if kind < 0.1:
+            self.statuses[n] = "noise"
+            return [first | {"id": f"m{n}", "text": "lol"}]
+        said = self._remark(space, place, first["at"])
+        # Without an id, only the client's idempotency key keeps a retry from doubling it.
+        first |= {} if kind < 0.2 else {"id": f"m{n}"}
+        copies = [first | {"text": said.text}]
+        if kind > 0.9:
+            said = self._remark(space, place, first["at"])
+            copies.append(first | {"text": said.text, "edited_at": first["at"] + timedelta(minutes=1)})
+        if 0.87 < kind < 0.92:
+            self.statuses[n] = "no_facts"
+            return [*copies, first | {"deleted": True}]
+        self.statuses[n], self.standing[said.value] = "stored", said
+        return copies
+
+    def _remark(self, space, place, at):
+        kind = self._random.random()
+        if kind < 0.03:
+            return self._statement(space, place, "user", "hobbies", at, member=True)
+        return self._statement(
+            space, place, "project" if kind < 0.25 else "user", self._random.choice(KEYS), at
+        )
+
+    def _statement(self, space, place, category, key, at, member=False):
+        value = f"item{len(self.origins)}"
+        said = self.origins[value] = Statement(space, place, category, key, value, at, member)
+        return said
+
+    def _place(self):
+        return self._random.choice(
+            self._random.choice(self.groups if self._random.random() < 0.4 else self.persons)
+        )
