@@ -28,7 +28,7 @@ _HOUR = rf"(?:\d\d?|{_COUNT_WORDS.replace(' ', '|')})"
 DAY = re.compile(
     rf"\b(?:(?:{_WEEKDAY},? )?(?P<date>\d{{4}}-\d\d-\d\d"
     rf"|(?:(?:the )?{_NTH} (?:of )?{_MONTH}|{_MONTH} (?:the )?{_NTH}(?!:| ?[ap]m)(?:[-–]{_NTH})?)(?:,? \d{{4}})?"
-    r"|the \d\d?(?:st|nd|rd|th)(?! (?!at\b|from\b|in\b|instead\b|now\b)[a-z]))"
+    r"|the \d\d?(?:st|nd|rd|th)(?: of this month)?(?! (?!at\b|from\b|in\b|instead\b|now\b)[a-z]))"
     rf"|(?P<weekday>(?:next week(?: on)? |(?:this coming|this|next|last|coming) )?{_WEEKDAY}(?: (?:next|this) week)?)"
     rf"|(?:the )?(?P<near>{'|'.join(sorted(_NEAR_DAYS, key=len, reverse=True))})"
     rf"|in (?P<count>{_COUNT}) (?P<unit>day|week)s?"

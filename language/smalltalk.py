@@ -36,6 +36,7 @@ _TIMES_OF_DAY = ("morning", "afternoon", "evening", "night")
 
 _DECORATION = re.compile(
     r"<[@#!][^<>]{1,40}>|(?<!\w)@\w+|:[a-z_+-][a-z0-9_+-]{1,30}:"  # mentions and emoji by name
+    r"|^\*[a-z]+(?:s|ing)(?: [a-z]+){0,3}\*$|(?<=(?i:lol) )@ .{1,30}$"  # *waves*, and what is laughed at
     r"|\({3,20}[^()]{1,40}\){3}"  # a hug
     r"|(?<!\w)(?:[:;=][-o'^]?[a-zA-Z3]{1,3}|[oO0T][._][oO0T]|\\o/|\+1)(?!\w)|</?3+\b"  # emoticons
 )
@@ -53,12 +54,12 @@ _FORMULA = re.compile(
     r"|(?P<farewell>brb|bbl|bbs|afk|gtg|g2g|ttyl)(?: (?!my\b)[a-z]+){0,6})"
 )
 _INNER_NAME = re.compile(r" [A-Z][a-z]")
-_SALUTE = re.compile(r"\W*\w+(?:,? (?:[A-Z][a-z]+\d*|all|guys|folks|team))?\W*")
-_MAY_BE_DECORATED = re.compile(r"[<@:;=(_+\\]|\.[oO0T]")
+_SALUTE = re.compile(r"\W*\w+(?:[, ]{1,3}(?:[A-Z][a-z]+\d*|y?a?'?all|guys|folks|team|room)){0,3}\W*")
+_MAY_BE_DECORATED = re.compile(r"[<@:;=(*_+\\]|\.[oO0T]")
 _REPEAT = re.compile(r"(.)\1+")
 _STRETCHED = re.compile(r"(\D)\1\1|(\D)\2$")
 _LAUGH = re.compile(
-    r"(?:b?w|mu|mw)?[ae]?(?:[hj][aeio]){2,}h?|b?w?[ah]{4,}|h[he]{3,}|l(?:ol?)+z?|lmf?ao+"
+    r"(?:b?w|mu|mw)?[ae]?(?:[hj][aeio]){2,}h?|b?w?[ah]{4,}|h[he]{3,}|h[ho]{4,}|l(?:ol?)+z?|lmf?ao+"
     r"|а?(?:х[аеи]){2,}х?|(?:rs|wk)+|ه|(hey|hi|ho|bye|lol|woo|hug|yay)\1+"
 )
 _SQUEEZED = {_REPEAT.sub(r"\1", entry): kind for entry, kind in _KINDS.items()}
@@ -82,7 +83,7 @@ def small_talk(sentence: str) -> str | None:
     formula = _FORMULA.fullmatch(" ".join(said))
     if formula and CALENDAR_WORDS.isdisjoint(said) and not _INNER_NAME.search(sentence):
         return formula.lastgroup or "acknowledgement"
-    if said[0] in _TIMES_OF_DAY and _SALUTE.fullmatch(sentence):
+    if said[0] in _TIMES_OF_DAY and CALENDAR_WORDS.isdisjoint(said) and _SALUTE.fullmatch(sentence):
         return "greeting"
     kinds: list[str | None] = []
     strangers = []
@@ -105,7 +106,7 @@ def small_talk(sentence: str) -> str | None:
 
 def is_fragment(text: str) -> bool:
     """Whether the text is one stray word among exclamations: a name, a sound or a slip of the keys."""
-    if len(text) > 80 or text.count(" ") > 3 or not text.isascii():
+    if len(text) > 80 or len(text.split()) > 4 or not text.isascii():
         return False
     labelled = list(_labelled(_spoken_words(text)))
     stray = {word for word, kind in labelled if kind is None and not _NICKNAME.fullmatch(word)}

@@ -6,7 +6,8 @@ import re
 _OLD_VALUE = re.compile(
     r"(?P<change>\b(?:moved|changed|switched|pushed|rescheduled|postponed|shifted|relocated|bumped|slipped|updated"
     r"|extended|delayed|promoted)\b.{0,60}?)(?: from .{1,50}?(?= (?:to|until) )|(?P<new> to .{1,50}?) from [^,.;!]+)"
-    r"|(?:, | - | and )not [^,.;!]+| (?:instead of|rather than) [^,.;!]+"
+    r"|(?:(?:, | - | and )not(?! sure| only| just| too| that| bad)| instead of| rather than)"
+    r"(?: [^\s,.;!]+){1,4}(?=[,.;!]|$)"
     r"| ?\((?:was|not|previously|formerly|used to be|originally|instead of) [^)]*\)"
     r"|, (?:previously|formerly|originally|up from|down from|taking over from|replacing) [^,.;!]+(?:,(?= is ))?",
     re.I,

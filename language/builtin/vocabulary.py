@@ -27,7 +27,7 @@ REMARKS = word_set("""
     unknown unclear invalid valid available unavailable busy late early soon still also quite pretty kinda
     super way like probably definitely actually only almost already about below above attached close near far
     high low big small huge tiny better worse best worst crazy insane perfect beautiful lovely cute ugly
-    stressful tough rough special happy sad sick ill away back home safe sure true false similar more less
+    stressful tough rough special happy sad sick ill away back home safe sure true false similar more less enough
     changed expired blocked locked leaked hacked taken spelled spelt pronounced listed saved stored outdated
     changing missing working coming going getting expiring ringing pending boring annoying confusing
     interesting exciting growing running looking making taking giving acting doing killing driving dying
