@@ -3,7 +3,7 @@ UV := $(shell command -v uv || echo .tools/bin/uv)
 BIN := .venv/bin
 
 
-.PHONY: install demo test chaos test-console lint lock
+.PHONY: install demo test test-openclaw chaos test-console test-hosting test-packaging lint lock
 
 install: .venv/installed
 
@@ -27,6 +27,19 @@ test-console: install
 
 chaos: install
 	$(BIN)/python -m tests.chaos $(ARGS)
+
+test-openclaw: install
+	$(BIN)/pytest tests/openclaw/scenarios.py
+
+# Needs Debian 12's postgresql-15, redis-server and pgbouncer.
+test-hosting: install
+	TEST_POSTGRES_BIN=/usr/lib/postgresql/15/bin TEST_REDIS_SERVER=/usr/bin/redis-server $(BIN)/pytest \
+		tests/hosting/test_*.py $(patsubst %,tests/test_%.py,pipeline tools groups graph_and_inbox erasure feeds tiers)
+	TEST_REDIS_SERVER="$$($(BIN)/python -m tests.hosting.valkey)" $(BIN)/pytest \
+		tests/hosting/test_versions.py $(patsubst %,tests/test_%.py,pipeline feeds tiers)
+
+test-packaging: install
+	UV="$(UV)" $(BIN)/pytest tests/packaging
 
 lint: install
 	$(BIN)/ruff check .
