@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 import structlog
 from litestar import MediaType, Request, Response
-from litestar.exceptions import HTTPException
+from litestar.exceptions import HTTPException, InternalServerException
 from litestar.handlers import BaseRouteHandler
 from redis import exceptions
 
@@ -43,7 +43,10 @@ class Call(Request[Any, Any, Any]):
         return self.headers.get("idempotency-key")
 
     async def body(self) -> bytes:
-        return await super().body() or b"{}"
+        try:
+            return await super().body() or b"{}"
+        except InternalServerException:  # Litestar's word for a client that hung up
+            raise Invalid("the body was cut short") from None
 
     async def json(self) -> Any:
         """Decodes straight to the handler's type: strictly, and with errors that name the field."""
