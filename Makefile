@@ -3,7 +3,7 @@ UV := $(shell command -v uv || echo .tools/bin/uv)
 BIN := .venv/bin
 
 
-.PHONY: install demo test test-openclaw chaos test-console test-hosting test-packaging lint lock
+.PHONY: bench bench-scale install demo test test-openclaw chaos test-console test-hosting test-packaging lint lock
 
 install: .venv/installed
 
@@ -46,6 +46,12 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+bench: install
+	$(BIN)/python -m benchmarks.speed
+
+bench-scale: install
+	$(BIN)/python -m benchmarks.speed.scale
 
 lock: | $(UV)
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
