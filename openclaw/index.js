@@ -1,0 +1,104 @@
+// Factbus for OpenClaw: captures what people say, injects what is known, and registers the tools.
+
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { identityProblems, isIncognito, locate } from "./places.js";
+import { Service, Unavailable } from "./service.js";
+import { registerTools } from "./tools.js";
+import { groupFlags, running, senderKey, withGroupFlag } from "./turns.js";
+
+const LONGEST_QUERY = 65_536;
+const CAPTURE_TIMEOUT_MS = 10_000;
+const RETRY_SECONDS = [1, 2, 4, 8, 15, 30, 60, 60, 120];
+
+export default {
+  id: "factbus",
+  name: "Factbus",
+  description: "What a person tells one agent, every agent that may know it knows.",
+
+  register(api) {
+    if (api.pluginConfig?.enabled === false) return;
+    const service = new Service(api.pluginConfig ?? {});
+    const config = api.config ?? {};
+    const warn = (text) => api.logger.warn(`factbus: ${text}`);
+    const plugin = { service, config, warn };
+
+    if (api.registrationMode !== "discovery") {
+      for (const problem of [...accessProblems(config), ...service.problems(), ...identityProblems(config)]) {
+        warn(problem);
+      }
+    }
+    api.on("before_dispatch", (event, ctx) => onMessage(plugin, event, ctx));
+    api.on("before_prompt_build", (event, ctx) => onTurn(plugin, event, ctx), { timeoutMs: service.timeoutMs + 1000 });
+    api.on("agent_end", (_event, ctx) => {
+      if (running.get(ctx.sessionKey)?.runId === ctx.runId) running.delete(ctx.sessionKey);
+    });
+    registerTools(api, service, warn);
+  },
+};
+
+async function onTurn(plugin, event, ctx) {
+  const { service, config, warn } = plugin;
+  const { agentId, runId, sessionKey, sessionId, senderId } = ctx;
+  const turn = { ...locate(withGroupFlag(ctx), config), agentId, runId, sessionKey, sessionId, senderId };
+  running.set(sessionKey, turn);
+  const text = event.currentUserMessage ?? event.prompt ?? "";
+  if (!text.trim()) return undefined;
+
+  const captured = capture(plugin, turn, text);
+  const request = { query: text.slice(0, LONGEST_QUERY), session: sessionId, ...turn.place };
+  const [context] = await Promise.all([
+    service.post(agentId, "/v1/context", request).catch((error) => {
+      warn(`run ${runId} goes on without context: ${error.message}`);
+    }),
+    // Waiting keeps a one-off `openclaw agent --local` alive until the message is accepted.
+    Promise.race([captured, sleep(service.timeoutMs, undefined, { ref: false })]),
+  ]);
+  return context?.text ? { prependContext: context.text } : undefined;
+}
+
+/** A message that arrives during a turn may be steered into it, and then never gets a turn of its own. */
+function onMessage(plugin, event, ctx) {
+  const { sessionKey, senderId, channelId: channel, conversationId: chatId } = ctx;
+  const message = { trigger: "user", sessionKey, channel, senderId, chatId, isGroup: event.isGroup };
+  groupFlags.set(senderKey(message), event.isGroup);
+  const turn = running.get(sessionKey);
+  const text = event.content ?? "";
+  if (!turn || text.startsWith("/")) return;
+
+  const speaker = locate(message, plugin.config);
+  turn.owner &&= speaker.owner;
+  turn.overheard ||= audience(speaker) !== audience(turn);
+  // If it does get a turn, it is captured twice, and a repeat changes no fact.
+  void capture(plugin, { ...speaker, agentId: turn.agentId, sessionKey, sessionId: turn.sessionId }, text);
+}
+
+/** Never throws. Retries through a short outage: the id and time make a repeat take effect once. */
+async function capture({ service, warn }, turn, text) {
+  if (!turn.spoke || !turn.place || !text.trim() || isIncognito(turn.sessionKey)) return;
+  const id = turn.runId ?? randomUUID();
+  const message = { ...turn.place, id, text, session: turn.sessionId, at: new Date() };
+  for (const seconds of [...RETRY_SECONDS, undefined]) {
+    try {
+      await service.post(turn.agentId, "/v1/messages", message, CAPTURE_TIMEOUT_MS);
+      return;
+    } catch (error) {
+      if (!seconds || !(error instanceof Unavailable)) return warn(`message ${id} was not captured: ${error.message}`);
+      await sleep(seconds * 1000, undefined, { ref: false });
+    }
+  }
+}
+
+function audience({ place }) {
+  return JSON.stringify(place?.group ? [place.channel, "group", place.group] : place);
+}
+
+function accessProblems(config) {
+  const hooks = config.plugins?.entries?.factbus?.hooks ?? {};
+  const fix = (name) => `nothing is captured or injected: set plugins.entries.factbus.hooks.${name} to true`;
+  return [
+    hooks.allowConversationAccess !== true && fix("allowConversationAccess"),
+    hooks.allowPromptInjection === false && fix("allowPromptInjection"),
+  ].filter(Boolean);
+}
