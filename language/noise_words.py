@@ -72,7 +72,8 @@ never_mind nvm whatever anyway anyways idk dunno dont_know do_not_know no_idea n
 same ditto likewise welp well wait hold_on hang_on one_sec one_moment a_sec a_second a_moment a_minute
 let_me_think let_me_see let_me_check think_about_it think_about_that ill_think ill_do ill_be ill_take_it
 ill_let_you_know id_love id_appreciate i_think i_guess will_do on_it all_set my_pleasure my_bad you_bet anytime
-lgtm sgtm how_are how_is_everyone hows_everyone how_is_everybody hows_everybody how_r how_is_it_going hows_it_going how_have_you_been how_you_been hows_life hows_things
+lgtm sgtm how_are how_is_everyone hows_everyone how_is_everybody hows_everybody
+how_r how_is_it_going hows_it_going how_have_you_been how_you_been hows_life hows_things
 hows_everything how_you_doing whats_new whats_going_on good_job great_job nice_work good_work great_work
 nice_one well_done way_to_go keep_it_up do_it book_it reserve_it buy_it try_that try_again nailed_it life_saver
 lifesaver go_with_that the_booking the_reservation not_work wont_work doesnt_work no_need not_yet by_me
