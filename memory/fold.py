@@ -80,7 +80,7 @@ def _begin(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
         category=Subject(claim.category, claim.owner).name,
         key=claim.key,
         value=claim.value,
-        text=f"{claim.speaker}: {claim.text}" if claim.speaker else claim.text,
+        text=_text(claim),
         audience=claim.audience,
         handles=viewpoint.handles if claim.audience == "person" else None,
         group=place.group if place else None,
@@ -110,8 +110,13 @@ def _begin(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
 
 
 def _repeat(state: State, claim: Claim) -> State:
+    # A speaker who says it again with more detail should be found by the new words.
+    fuller = (
+        claim.receipt and claim.speaker == state.fact.speaker and len(claim.text) > len(words(state.fact))
+    )
     fact = replace(
         state.fact,
+        text=_text(claim) if fuller else state.fact.text,
         id=claim.id if claim.arrival < state.arrival else state.fact.id,
         channel=claim.place.channel if claim.place and claim.audience != "fleet" else None,
         tier=claim.pin or (state.fact.tier if state.pinned else "hot"),
@@ -148,6 +153,10 @@ def _retract(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
         empty=True,
         speakers=_speakers([], claim),
     )
+
+
+def _text(claim: Claim) -> str:
+    return f"{claim.speaker}: {claim.text}" if claim.speaker else claim.text
 
 
 def _with(sources: list[str], source: str | None) -> list[str]:

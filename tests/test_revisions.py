@@ -76,3 +76,10 @@ def test_messages_of_one_moment_are_ordered_by_their_ids_and_those_of_one_list_b
 def test_the_same_id_in_another_chat_is_another_message(space):
     places = [ADA, Place("slack", "bob"), Place("slack", "ada", "team"), Place("telegram", "ada")]
     assert len({space.say("I live in Oslo", place, id="1").id for place in places}) == 4
+
+
+def test_a_repeat_with_more_detail_keeps_its_words_and_is_no_new_version(space):
+    for text in ("I live in Oslo", "I live in Oslo with my parrot", "I live in Oslo"):
+        space.say(text, ADA)
+    [fact] = space.client.search("parrot", ADA)
+    assert (fact.value, fact.version) == ("Oslo", 1)
