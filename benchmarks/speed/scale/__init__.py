@@ -1,0 +1,1 @@
+"""How the cost of each job changes as the store, the audience and the input grow."""
