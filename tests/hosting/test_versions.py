@@ -1,0 +1,33 @@
+"""The servers that the rest of this run uses."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from cli import settings
+from cli.local.binaries import binaries
+from tests.hosting.manual import PAGE
+
+
+def version_of(program):
+    return re.search(r"\d+\.[\d.]+", subprocess.check_output([program, "--version"], text=True))[0]
+
+
+def test_the_suite_runs_on_the_chosen_programs(stack):
+    postgres = Path(os.environ.get("TEST_POSTGRES_BIN", binaries())) / "postgres"
+    redis = os.environ.get("TEST_REDIS_SERVER", binaries() / "redis-server")
+    [(running,)] = stack.sql("SHOW server_version")
+    info = stack.redis.info()
+    assert running.split()[0] == version_of(postgres)
+    assert info.get("valkey_version", info["redis_version"]) == version_of(redis)
+
+
+def test_the_doctor_accepts_them(space):
+    doctor = space.run("doctor")
+    assert doctor.returncode == 0, doctor.stdout + doctor.stderr
+
+
+def test_the_manual_lists_every_setting():
+    variables = [f"`FACTBUS_{name.upper()}`" for name in (*settings._TEXTS, *settings._NUMBERS)]
+    assert [variable for variable in variables if variable not in PAGE] == []
