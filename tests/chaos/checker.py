@@ -59,9 +59,7 @@ def subscriber(world, stack, reader, stored, until):
     """`stored` is what Postgres holds for that reader, and `until` a `seq` that the reader has passed."""
     wanted = world.view(reader.space, reader.place, reader.scope)
     yield from _differences(f"facts at {reader}", wanted, _brief(stored))
-    held = (
-        {(fact.slot, fact.id, fact.value) for fact in facts} for facts in (stored, reader.view.values())
-    )
+    held = ({(fact.slot, fact.id, fact.value) for fact in facts} for facts in (stored, reader.view.values()))
     yield from _differences(f"facts in the view of {reader}", *held)
 
     told = reader.told & world.origins.keys()

@@ -35,6 +35,7 @@ class Plan(Struct, frozen=True):
     outage: float  # seconds that a server fault lasts, at most
     freeze: float  # seconds that a process stays frozen, at least
     settings: dict[str, object]
+    copies: bool = True  # redeliveries, edits and deletions
     worker_command: tuple[str, ...] | None = None
 
 
@@ -120,7 +121,7 @@ class _Run:
         plan, started = self.plan, time.monotonic()
         steps = self.random.sample(plan.process_faults, len(plan.process_faults))
         dealt = self.random.sample(plan.server_faults, len(plan.server_faults))
-        deliveries, writes = self.world.deliveries(plan.messages), self.world.writes(plan.writes)
+        deliveries, writes = self.world.deliveries(plan.messages, plan.copies), self.world.writes(plan.writes)
         links = [(space, person) for space in SPACES for person in self.world.linked_later]
         shares = []
         for n, (verb, target) in enumerate(steps):

@@ -81,16 +81,16 @@ class World:
         self.counters = {}  # (space, key) -> acknowledged increments
         self.letters = defaultdict(list)  # space -> acknowledged sends
 
-    def deliveries(self, count):
-        """`count` messages, with their redeliveries, edits and deletions, in the order of arrival."""
+    def deliveries(self, count, copied):
+        """`count` messages, in the order of arrival. With `copied`, some are redelivered, edited or deleted."""
         chance, start = self._random.random, datetime.now(UTC) - timedelta(days=30)
         timed = []
         for n in range(count):
             space, place = self._random.choice(SPACES), self._place()
             at = start + timedelta(seconds=n)
             first = {"channel": place.channel, "sender": place.sender, "group": place.group, "at": at}
-            copies = self._revisions(n, first, space, place)
-            if "id" in copies[0] and chance() < 0.1:
+            copies = self._revisions(n, first, space, place, chance() if copied else chance() * 0.8)
+            if copied and "id" in copies[0] and chance() < 0.1:
                 copies.append(self._random.choice(copies))
             for copy in copies:
                 late = chance() * count / 5 if chance() < 0.2 else chance() * 30
@@ -143,8 +143,7 @@ class World:
         counters = [(key, n, n) for (its, key), n in self.counters.items() if its == space and n]
         return {*counters, *((said.key, said.value, version) for said, version in seen)}
 
-    def _revisions(self, n, first, space, place):
-        kind = self._random.random()
+    def _revisions(self, n, first, space, place, kind):
         if kind < 0.1:
             self.statuses[n] = "noise"
             return [first | {"id": f"m{n}", "text": "lol"}]

@@ -1,0 +1,31 @@
+"""The short form of the fault run, and the proof that its checker can fail."""
+
+import sys
+
+import pytest
+from msgspec.structs import replace
+
+from tests.chaos.run import SHORT, run
+
+pytestmark = pytest.mark.timeout(400)
+
+
+async def test_every_promise_holds_under_faults(tmp_path):
+    report = await run(SHORT, 1, tmp_path)
+    assert report.problems == []
+    assert report.struck.total() == len(SHORT.process_faults) + len(SHORT.server_faults)
+    assert report.figures["entries taken over"] and report.figures["of them compare-and-set"]
+
+
+async def test_the_checker_catches_an_ack_before_commit(tmp_path):
+    plan = replace(
+        SHORT,
+        messages=150,
+        writes=0,
+        process_faults=(("kill", "messages"),),
+        server_faults=(),
+        copies=False,  # another copy could make up for the one that is lost
+        worker_command=(sys.executable, "-m", "tests.chaos.planted"),
+    )
+    report = await run(plan, 1, tmp_path)
+    assert any(problem.startswith("lost receipts") for problem in report.problems), report.problems
