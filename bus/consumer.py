@@ -61,9 +61,10 @@ class Consumer(Generic[E]):
                 task.cancel()
         if self._running:
             await asyncio.wait(self._running, timeout=0 if len(self._waits) == len(self._running) else GRACE)
-        for task in self._running:
-            task.cancel()
-        await asyncio.gather(*self._running, return_exceptions=True)
+        while self._running:  # a driver can swallow a cancel
+            for task in self._running:
+                task.cancel()
+            await asyncio.wait(self._running, timeout=0.5)
         with suppress(exceptions.RedisError):
             await self._lease.release()
 

@@ -24,6 +24,8 @@ class Taken(NamedTuple):
 
 _TAKE = """
 local stream, group, me, lease, room = KEYS[1], ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
+-- Before Redis 7.2 an idle reader is not listed, and status counts the listed ones.
+redis.call('XGROUP', 'CREATECONSUMER', stream, group, me)
 local taken = {}
 for _, consumer in ipairs(redis.call('XINFO', 'CONSUMERS', stream, group)) do
   local name, pending = consumer[2], consumer[4]

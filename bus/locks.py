@@ -26,7 +26,7 @@ async def renewing(redis: Redis, key: str, seconds: float) -> AsyncIterator[None
     """Keep a lock during slow work, and free it if the work fails."""
 
     async def renew() -> None:
-        while True:
+        while not renewal.cancelling():  # the driver can swallow a cancel
             await asyncio.sleep(seconds / 3)
             with suppress(exceptions.RedisError):
                 await call(redis, "PEXPIRE", key, int(seconds * 1000))

@@ -1,5 +1,6 @@
 import argparse
 import shutil
+import signal
 import sys
 import tempfile
 from functools import partial
@@ -23,6 +24,7 @@ def main():
 
     folder = Path(tempfile.mkdtemp(prefix="factbus-chaos-"))
     print(f"seed {arguments.seed}; logs and data are in {folder}, and stay there if the run fails")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it ends what it started
     report = uvloop.run(run(plan, arguments.seed, folder, partial(print, flush=True)))
     print(f"{report.struck.total()} faults")
     print(*(f"{name}: {figure}" for name, figure in report.figures.items()), sep="\n")

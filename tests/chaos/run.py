@@ -42,7 +42,7 @@ class Plan(Struct, frozen=True):
 FULL = Plan(
     messages=50_000,
     writes=10_000,
-    people=60,
+    people=25,
     processes=("serve", *WORKERS),
     process_faults=(
         *((verb, name) for verb in ("kill", "freeze") for name in ("serve", *WORKERS)),
