@@ -107,8 +107,8 @@ print(json.dumps([ours.requires, [str(file) for file in ours.files]]))
     assert [requirement.partition(">")[0] for requirement in requires] == ["aiohttp", "msgspec"]
     assert {file.partition("/")[0] for file in files if ".dist-info/" not in file} == {"factbus"}
     assert any(file.endswith("/LICENSE") for file in files)
-    everything = "import factbus, pkgutil\nfor m in pkgutil.iter_modules(factbus.__path__): __import__('factbus.' + m.name)"
-    run(client / "python", "-c", everything, cwd=tmp_path)
+    modules = [f"factbus.{Path(file).stem}" for file in files if file.endswith(".py")]
+    run(client / "python", "-c", f"import {', '.join(modules)}", cwd=tmp_path)
 
 
 def test_the_clients_types_are_checked_on_the_users_side(client, project):
