@@ -114,5 +114,24 @@ def prefeval(run: Run) -> None:
     report("PrefEval: the preference is in the context", found, "88%")
     general = (not context(n, question) for n in people for question in GENERAL_QUESTIONS)
     report("PrefEval: empty for general questions", general, "90%")
+    _report_other_topics(run, topics)
     others = (not context(n, row["question"]) for n, row in enumerate(run.read("locomo/qa.jsonl")))
     report("PrefEval: empty for LoCoMo's questions", others, "90%")
+
+
+def _report_other_topics(run: Run, topics: dict[str, list[Row]]) -> None:
+    """The hard case for silence: a request for advice, from someone with preferences on nearby topics."""
+    run.publish(
+        [
+            run.message(f"without-{left_out}", rows[n % len(rows)]["preference"], id=topic)
+            for n, left_out in enumerate(topics)
+            for topic, rows in topics.items()
+            if topic != left_out
+        ]
+    )
+    empty = (
+        not run.client.context(row["question"], place=run.place(f"without-{topic}")).facts
+        for topic, rows in topics.items()
+        for row in rows
+    )
+    report("PrefEval: empty when only other topics are known", empty)
