@@ -10,6 +10,7 @@ from redis import exceptions
 
 from bus.connection import connect, durability_warnings
 from bus.consumer import describe
+from factbus.tasks import cancel
 from gateway.feeds import Feed
 from gateway.hub import Hub
 from gateway.intake import Intake
@@ -50,14 +51,14 @@ class Service:
             with suppress(exceptions.RedisError):
                 for warning in await durability_warnings(self.redis):
                     log.warning("redis_unsafe", reason=warning)
-            for loop in (
+            loops = (
                 self.signals.run,
                 self.hub.read,
                 self.hub.poll,
                 self.reads.run,
                 self.retrieval.warm_up,
-            ):
-                stack.callback(asyncio.create_task(_keep_running(loop)).cancel)
+            )
+            stack.push_async_callback(cancel, [asyncio.create_task(_keep_running(loop)) for loop in loops])
             yield
 
 

@@ -12,6 +12,10 @@ CREATE TABLE factbus.spaces (
 );
 INSERT INTO factbus.spaces (name) VALUES ('default');
 
+-- One row, naming the transaction that wrote it. Restoring a dump writes it in another.
+CREATE TABLE factbus.origin (written_in text NOT NULL);
+INSERT INTO factbus.origin VALUES (xid(pg_current_xact_id()));
+
 CREATE TABLE factbus.agents (
     space text NOT NULL REFERENCES factbus.spaces,
     name text NOT NULL CHECK (name <> 'broadcast'),

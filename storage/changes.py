@@ -79,7 +79,7 @@ async def overdue(database: Database, before: datetime) -> list[str]:
     """The spaces whose oldest change is from before then."""
     found = await database.rows(
         """SELECT name FROM factbus.spaces s
-           WHERE (SELECT at FROM factbus.changes WHERE space = s.name AND seq = s.trimmed + 1) < %(before)s""",
+           WHERE (SELECT at FROM factbus.changes WHERE space = s.name ORDER BY seq LIMIT 1) < %(before)s""",
         before=before,
     )
     return [name for (name,) in found]
@@ -88,12 +88,10 @@ async def overdue(database: Database, before: datetime) -> list[str]:
 async def trim(transaction: Transaction, before: datetime) -> None:
     """Drop a bounded run of the oldest changes."""
     await transaction.rows(
-        """WITH span AS (
-               SELECT s.trimmed, max(c.seq) AS until FROM factbus.spaces s
-               JOIN factbus.changes c ON c.space = %(space)s AND c.seq BETWEEN s.trimmed + 1 AND s.trimmed + 10000
-               WHERE s.name = %(space)s AND c.at < %(before)s GROUP BY 1),
+        """WITH oldest AS (SELECT seq, at FROM factbus.changes WHERE space = %(space)s ORDER BY seq LIMIT 10000),
+           span AS (SELECT max(seq) AS until FROM oldest WHERE at < %(before)s),
            dropped AS (DELETE FROM factbus.changes WHERE space = %(space)s AND seq <= (SELECT until FROM span))
-           UPDATE factbus.spaces SET trimmed = until FROM span WHERE name = %(space)s""",
+           UPDATE factbus.spaces SET trimmed = greatest(trimmed, until) FROM span WHERE name = %(space)s""",
         before=before,
     )
 

@@ -10,12 +10,22 @@ from storage.database import CONNECT, unavailable
 
 _LOCK = int.from_bytes(b"factbus")
 
+# A restored database would give out numbers that subscribers have already seen for other changes.
+# The time in microseconds is past them all, so every subscriber is told to reload.
+_AFTER_RESTORE = """
+    WITH restored AS (
+        UPDATE factbus.origin SET written_in = xid(pg_current_xact_id()) WHERE written_in <> xmin::text
+        RETURNING (extract(epoch FROM now()) * 1e6)::bigint AS seq)
+    UPDATE factbus.spaces SET seq = restored.seq, trimmed = restored.seq FROM restored"""
+
 
 def migrate(url: str) -> list[str]:
     """Apply the migrations that are missing, and name them. Any number of processes may do so at once."""
     try:
         with _connect(url) as connection:
-            return _apply(connection) if _missing(connection) else []
+            applied = _apply(connection) if _missing(connection) else []
+            connection.execute(_AFTER_RESTORE)
+            return applied
     except psycopg.errors.InsufficientPrivilege as error:
         raise Forbidden(
             f"{error.diag.message_primary}: grant CREATE on the database, or on a schema `factbus`"

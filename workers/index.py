@@ -65,7 +65,8 @@ class Indexer(Stage[None]):
                 continue
             if not more:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._woken.wait(), self._lease)
+                    async with asyncio.timeout(self._lease):
+                        await self._woken.wait()
 
     async def report(self) -> None:
         """Tell gateways that vectors are worth waiting for."""

@@ -12,6 +12,7 @@ from redis import exceptions
 from bus.connection import connect, durability_warnings
 from bus.consumer import Consumer
 from bus.stage import Stage
+from factbus.tasks import cancel
 from memory.settings import Settings
 
 if TYPE_CHECKING:
@@ -103,6 +104,5 @@ async def run(names: Sequence[str], settings: Settings) -> None:
                 group.create_task(Consumer(process.redis, stage, settings.lease).run(stop))
             loops = [group.create_task(loop) for loop in process.loops]
             await stop.wait()
-            for task in loops:
-                task.cancel()
+            await cancel(loops)
     log.info("stopped")

@@ -13,6 +13,7 @@ from factbus.cache import Cache
 from factbus.client import AsyncClient
 from factbus.models import Fact, Place, Update
 from factbus.subscription import Subscription
+from factbus.tasks import cancel
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -44,10 +45,7 @@ class _Runner:
 
     async def _end(self) -> None:
         # Calls that other threads are still making would otherwise wait for ever.
-        others = asyncio.all_tasks() - {asyncio.current_task()}
-        for task in others:
-            task.cancel()
-        await asyncio.gather(*others, return_exceptions=True)
+        await cancel(task for task in asyncio.all_tasks() if task is not asyncio.current_task())
         await self._loop.shutdown_asyncgens()
         await self.client.close()
 

@@ -28,6 +28,7 @@ from factbus.models import (
     Tier,
 )
 from factbus.subscription import Subscription
+from factbus.tasks import cancel
 from factbus.transport import Query, Reply, Transport, encode
 
 T = TypeVar("T")
@@ -62,9 +63,7 @@ class AsyncClient:
         await self.close()
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await cancel(self._tasks)
         self._tasks = []
         if self._replica:
             await self._replica.report_reads()
