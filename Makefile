@@ -1,5 +1,5 @@
 PYTHON ?= python3
-UV := $(shell command -v uv || echo .tools/bin/uv)
+UV := $(if $(shell command -v uv; true),uv,.tools/bin/uv)
 BIN := .venv/bin
 
 
@@ -11,7 +11,7 @@ install: .venv/installed
 	$(PYTHON) -m venv .tools
 	.tools/bin/pip install --quiet uv
 
-.venv/installed: requirements.lock pyproject.toml | $(UV)
+.venv/installed: requirements.lock pyproject.toml | $(filter .tools/%,$(UV))
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) .venv
 	$(UV) pip install --quiet --compile-bytecode --python .venv -r requirements.lock -e .
 	touch $@
@@ -53,6 +53,6 @@ bench: install
 bench-scale: install
 	$(BIN)/python -m benchmarks.speed.scale
 
-lock: | $(UV)
+lock: | $(filter .tools/%,$(UV))
 	$(UV) pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--group dev pyproject.toml -o requirements.lock

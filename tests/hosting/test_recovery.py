@@ -53,7 +53,7 @@ def back_up(stack):
 
 def restore_postgres(stack, postgres):
     stack.database_url = stack.env["DATABASE_URL"] = new_database(postgres.url)
-    follow("Postgres", stack.logs, DATABASE_URL=stack.database_url)
+    follow("Postgres from a dump", stack.logs, DATABASE_URL=stack.database_url)
 
 
 def settled(space, receipt):
@@ -85,17 +85,46 @@ def test_a_backup_brings_back_facts_history_tokens_and_unsettled_messages(
     assert [fact.value for fact in space.client.history(color.category, color.key, ADA)] == ["green", "blue"]
 
 
-def test_after_postgres_goes_back_in_time_every_subscriber_reloads_and_goes_on(stack, space, new_postgres):
-    del stack.env["FACTBUS_EMBEDDER"]
+def dump(stack, postgres):
+    """Returns what restores it."""
+    back_up(stack)
+    return lambda: restore_postgres(stack, postgres)
+
+
+def snapshot(stack, postgres):
+    """The same, with a copy of the data folder."""
+    data, copy = postgres.folder / "data", stack.logs / "snapshot"
+    stop(stack)
+    postgres.stop()
+    subprocess.run(["cp", "-a", data, copy], check=True)
+    postgres.start()
+    stack.start("serve", "all")
+
+    def restore():
+        postgres.stop()
+        shutil.rmtree(data)
+        copy.rename(data)
+        postgres.start()
+        follow("Postgres from a snapshot", stack.logs, DATABASE_URL=stack.database_url)
+
+    return restore
+
+
+@pytest.mark.parametrize("take", [dump, snapshot])
+def test_after_postgres_goes_back_in_time_every_subscriber_reloads_and_goes_on(
+    stack, space, new_postgres, take
+):
+    if take is dump:
+        del stack.env["FACTBUS_EMBEDDER"]  # the index must catch up too, and once shows it
     stack.start("serve", "all")
     space.say("I live in Oslo", ADA)
-    back_up(stack)
+    restore = take(stack, new_postgres)
     connected = space.client.subscribe(ADA)
     space.say("I live in Lima", ADA)
     seen = connected.next(timeout=30).seq
     stop(stack)
 
-    restore_postgres(stack, new_postgres)
+    restore()
     stack.start("serve", "all")
     assert connected.next(timeout=30).kind == "reload"
     assert [fact.value for fact in space.client.facts(ADA).facts] == ["Oslo"]
