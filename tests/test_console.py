@@ -156,6 +156,13 @@ def test_a_fact_names_the_place_from_which_it_can_be_corrected_and_forgotten(spa
     assert values(space) == []
 
 
+def test_a_persons_fact_says_when_their_newer_one_in_a_group_hides_it(space):
+    private = space.client.remember("user", "city", "Oslo", place=Place(GROUP.channel, GROUP.sender)).fact
+    assert not read(space, f"facts/{private.id}")["hidden"]
+    space.client.remember("user", "city", "Bergen", place=GROUP)
+    assert read(space, f"facts/{private.id}")["hidden"]
+
+
 def test_an_expired_value_is_gone_from_search_and_history(space):
     gone = space.client.remember("door", "colour", "red", ttl=0.05).fact
     eventually(lambda: datetime.now(UTC) > gone.expires_at)

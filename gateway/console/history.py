@@ -32,10 +32,15 @@ class Version(Struct):
 
 
 class FactHistory(Struct):
-    """Newest first. `place` is where to correct or forget the fact from; `truncated` says older claims exist."""
+    """Newest first; `truncated` says that older claims exist.
+
+    `place` is where to correct or forget the fact from. It is `hidden` while its person sees
+    something newer that they said in a group.
+    """
 
     fact: Fact
     place: Place | None
+    hidden: bool
     versions: list[Version]
     truncated: bool
 
@@ -67,7 +72,8 @@ async def history(space: Space, fact_id: str) -> FactHistory:
             settled = said.get(claim.receipt or "")
             origin = Origin(claim.at, claim.agent, claim.retract, settled.message if settled else None)
             listed[state.fact.version].origins.append(origin)
-    return FactHistory(fact, viewpoint.place, list(listed.values())[::-1], len(found) > MAX_CLAIMS)
+    newest_first = list(listed.values())[::-1]
+    return FactHistory(fact, viewpoint.place, not row.shown, newest_first, len(found) > MAX_CLAIMS)
 
 
 def _place(state: State) -> Place | None:

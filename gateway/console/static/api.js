@@ -23,11 +23,15 @@ export function takeRefusal() {
 /** JSON.parse would round a long id, and a correction would then save the rounded one. */
 export const parse = (text) =>
   JSON.parse(text, (_, value, { source } = {}) =>
-    source && Math.abs(value) > Number.MAX_SAFE_INTEGER && typeof value === "number" ? JSON.rawJSON(source) : value,
+    source && Math.abs(value) > Number.MAX_SAFE_INTEGER && typeof value === "number"
+      ? JSON.rawJSON(source)
+      : value,
   );
 
 export async function request(method, path, { query = {}, body, signal } = {}) {
-  const given = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null && value !== ""));
+  const given = new URLSearchParams(
+    Object.entries(query).filter(([, value]) => value != null && value !== ""),
+  );
   const response = await fetch(`v1/${path}${given.size ? "?" : ""}${given}`, {
     method,
     signal,
@@ -41,7 +45,7 @@ export async function request(method, path, { query = {}, body, signal } = {}) {
   const reply = await response.json().catch(() => null);
   const cause = reply?.error?.message ?? `the gateway answered ${response.status}`;
   const message = `${cause[0].toUpperCase()}${cause.slice(1)}.`;
-  if (response.status === 401) signOut(message);
+  if ([401, 403].includes(response.status)) signOut(message);
   throw new Error(message);
 }
 

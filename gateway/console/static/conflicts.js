@@ -22,12 +22,13 @@ export function conflicts(signal) {
     });
 
   load();
-  const summary = "When one agent overwrites another's value, the newer one is kept and the writer is warned.";
+  const summary =
+    "When one agent overwrites another's value, the newer one is kept and the writer is warned.";
   return [heading("Conflicts", summary, button("Refresh", load)), trouble.node, results, cut];
 }
 
 const side = (tag, value, agent) =>
-  el("td", {}, el(tag, {}, words(asText(value))), el("div", { class: "muted small" }, "by ", words(agent)));
+  el("td", {}, el(tag, {}, words(asText(value))), el("div", { class: "muted small" }, words(`by ${agent}`)));
 
 const conflictRow = (entry) =>
   el(

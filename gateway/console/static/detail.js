@@ -22,7 +22,16 @@ async function openDetail(id) {
   close.focus();
   await trouble.during(async () => {
     const found = await get(`console/facts/${encodeURIComponent(id)}`);
-    fill(content, el("h2", {}, words(found.fact.text)), properties(found.fact), actions(found), history(found));
+    const why = "Agents do not see this fact now: the same person has since said something newer in a group.";
+    const hidden = found.hidden && el("p", { class: "notice" }, why);
+    fill(
+      content,
+      el("h2", {}, words(found.fact.text)),
+      hidden,
+      properties(found.fact),
+      actions(found),
+      history(found),
+    );
   });
 }
 
@@ -39,7 +48,11 @@ function properties(fact) {
     Id: el("code", {}, fact.id),
   };
   const present = Object.entries(listed).filter(([, value]) => value);
-  return el("dl", {}, present.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]));
+  return el(
+    "dl",
+    {},
+    present.map(([name, value]) => [el("dt", {}, name), el("dd", {}, value)]),
+  );
 }
 
 function actions({ fact, place }) {
@@ -66,7 +79,10 @@ function actions({ fact, place }) {
     const label = isText ? "New value" : "New value, as JSON";
     const cancel = button("Cancel", () => offer(correctButton));
     const buttons = el("div", { class: "row" }, el("button", { class: "primary" }, "Save"), cancel);
-    fill(area, form({ class: "stack" }, () => trouble.once(save), field(label, input), buttons));
+    fill(
+      area,
+      form({ class: "stack" }, () => trouble.once(save), field(label, input), buttons),
+    );
     input.focus();
   }
 
@@ -108,12 +124,15 @@ function history({ fact, versions, truncated }) {
     { class: "stack", "aria-label": "History" },
     el("h3", {}, "History"),
     el("ol", { class: "timeline" }, versions.map(entry)),
-    truncated && el("p", { class: "notice" }, "Only the newest claims are shown. The history tool lists every version."),
+    truncated &&
+      el("p", { class: "notice" }, "Only the newest claims are shown. The history tool lists every version."),
   );
 }
 
 function origin({ at, agent, retract, message }) {
-  const who = message ? [message.sender_name, place(message)].filter(Boolean).join(", ") : `${agent}, by a tool call`;
+  const who = message
+    ? [message.sender_name, place(message)].filter(Boolean).join(", ")
+    : `${agent}, by a tool call`;
   return el(
     "figure",
     {},

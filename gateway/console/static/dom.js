@@ -20,7 +20,12 @@ export function fill(node, ...children) {
 }
 
 export const heading = (title, summary, ...tools) =>
-  el("header", { class: "heading" }, el("div", {}, el("h1", {}, title), el("p", { class: "muted" }, summary)), tools);
+  el(
+    "header",
+    { class: "heading" },
+    el("div", {}, el("h1", {}, title), el("p", { class: "muted" }, summary)),
+    tools,
+  );
 
 export const empty = (title, ...advice) =>
   el("div", { class: "empty" }, el("strong", {}, title), el("p", {}, advice));
@@ -31,7 +36,20 @@ export const button = (label, onclick, attributes = {}) =>
   el("button", { type: "button", onclick, ...attributes }, label);
 
 export const table = (columns, body) =>
-  el("table", {}, el("thead", {}, el("tr", {}, columns.map((name) => el("th", { scope: "col" }, name)))), body);
+  el(
+    "table",
+    {},
+    el(
+      "thead",
+      {},
+      el(
+        "tr",
+        {},
+        columns.map((name) => el("th", { scope: "col" }, name)),
+      ),
+    ),
+    body,
+  );
 
 export function form(attributes, submit, ...children) {
   const onsubmit = (event) => {

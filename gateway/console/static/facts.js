@@ -101,17 +101,29 @@ export function facts(signal) {
 }
 
 const choice = (...names) =>
-  el("select", {}, el("option", { value: "" }, "any"), names.map((name) => el("option", {}, name)));
+  el(
+    "select",
+    {},
+    el("option", { value: "" }, "any"),
+    names.map((name) => el("option", {}, name)),
+  );
 
-const noMatch = () => empty("No fact matches", "A fact must hold every word. Try fewer, or clear the filters.");
+const noMatch = () =>
+  empty("No fact matches", "A fact must hold every word. Try fewer, or clear the filters.");
 
-const noFacts = () => empty("No facts yet", el("a", { href: "#try" }, "Say something"), " to make the first.");
+const noFacts = () =>
+  empty("No facts yet", el("a", { href: "#try" }, "Say something"), " to make the first.");
 
 const factRow = (fact) =>
   el(
     "tr",
     {},
-    el("td", {}, factLink(fact), el("div", { class: "muted small" }, words(`${fact.category} · ${fact.key}`))),
+    el(
+      "td",
+      {},
+      factLink(fact),
+      el("div", { class: "muted small" }, words(`${fact.category} · ${fact.key}`)),
+    ),
     el("td", {}, audience(fact)),
     el("td", {}, tier(fact.tier)),
     el("td", { class: "muted" }, words(fact.source)),

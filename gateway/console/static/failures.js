@@ -13,7 +13,11 @@ export function failures(signal) {
   const fresh = latest(signal);
   const results = el("div", { class: "card flush failures" });
   const outcome = el("p", { class: "notice", role: "status" });
-  const cut = el("p", { class: "notice", hidden: true }, `Only ${LIMIT} are listed. “Replay all” takes every one.`);
+  const cut = el(
+    "p",
+    { class: "notice", hidden: true },
+    `Only ${LIMIT} are listed. “Replay all” takes every one.`,
+  );
   const all = button("Replay all", () => replay(), { class: "primary", hidden: true });
   let listed;
 
@@ -30,7 +34,11 @@ export function failures(signal) {
       el("td", {}, words(message.text), el("div", { class: "muted small" }, words(place(message)))),
       el("td", {}, words(reason), el("div", { class: "muted small" }, el("code", {}, id))),
       el("td", {}, time(message.at)),
-      el("td", {}, button("Replay", () => replay([id]))),
+      el(
+        "td",
+        {},
+        button("Replay", () => replay([id])),
+      ),
     );
 
   async function load() {
@@ -40,7 +48,10 @@ export function failures(signal) {
     listed = JSON.stringify(failures);
     failures.sort((one, other) => new Date(other.message.at) - new Date(one.message.at));
     const body = el("tbody", {}, failures.map(failureRow));
-    const none = empty("No failed messages", "A message that cannot be read is kept here until it is replayed.");
+    const none = empty(
+      "No failed messages",
+      "A message that cannot be read is kept here until it is replayed.",
+    );
     fill(results, failures.length ? table(["Message", "Reason", "Said", "Action"], body) : none);
     all.hidden = !failures.length;
     cut.hidden = failures.length < LIMIT;

@@ -17,7 +17,13 @@ export function duration(seconds) {
 export function time(stamp) {
   const date = new Date(stamp);
   const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
-  const shown = date.toLocaleString([], { year, month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+  const shown = date.toLocaleString([], {
+    year,
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+  });
   return el("time", { datetime: stamp, title: stamp }, shown);
 }
 

@@ -23,7 +23,12 @@ export function graph(signal) {
     button("Fit", () => picture.fit()),
   );
   const legend = el("div", { class: "row legend" }, ["person", "group", "fleet"].map(badge));
-  const board = el("div", { class: "card flush graph" }, el("div", { class: "picture" }, picture.node, controls, legend), list);
+  const board = el(
+    "div",
+    { class: "card flush graph" },
+    el("div", { class: "picture" }, picture.node, controls, legend),
+    list,
+  );
   let edges = [];
 
   const load = () =>
@@ -32,7 +37,9 @@ export function graph(signal) {
       const found = await get("console/graph", { name: wanted }, fresh());
       edges = found.edges;
       const advice = wanted ? "This name has more." : "Enter a name to see the edges around it.";
-      cut.textContent = found.truncated ? `The picture is cut at ${plural(edges.length, "edge")}. ${advice}` : "";
+      cut.textContent = found.truncated
+        ? `The picture is cut at ${plural(edges.length, "edge")}. ${advice}`
+        : "";
       fill(results, edges.length ? board : el("div", { class: "card" }, wanted ? noMatch() : noEdges()));
       if (!edges.length) return;
       picture.show(edges);
@@ -46,11 +53,25 @@ export function graph(signal) {
   }
 
   function select(selected) {
-    const touching = edges.filter((edge) => selected === null || [edge.subject, edge.object].includes(selected));
+    const touching = edges.filter(
+      (edge) => selected === null || [edge.subject, edge.object].includes(selected),
+    );
     const focused = list.contains(document.activeElement);
-    const title = el("h2", { tabindex: -1 }, selected === null ? plural(edges.length, "edge") : words(selected));
-    const actions = [button("Centre on it", () => centreOn(selected)), button("Deselect", () => select(null))];
-    const top = el("header", { class: "stack" }, title, selected !== null && el("div", { class: "row" }, actions));
+    const title = el(
+      "h2",
+      { tabindex: -1 },
+      selected === null ? plural(edges.length, "edge") : words(selected),
+    );
+    const actions = [
+      button("Centre on it", () => centreOn(selected)),
+      button("Deselect", () => select(null)),
+    ];
+    const top = el(
+      "header",
+      { class: "stack" },
+      title,
+      selected !== null && el("div", { class: "row" }, actions),
+    );
     fill(list, top, el("ul", {}, touching.map(edgeRow)));
     picture.select(selected);
     if (focused) title.focus();
@@ -81,4 +102,5 @@ export function graph(signal) {
 
 const noMatch = () => empty("No edge touches this name", "Give the whole name. Case does not matter.");
 
-const noEdges = () => empty("No edges yet", "They come from the know tool, and from messages such as “I work at Acme”.");
+const noEdges = () =>
+  empty("No edges yet", "They come from the know tool, and from messages such as “I work at Acme”.");

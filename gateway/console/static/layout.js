@@ -1,7 +1,8 @@
 // Where a graph's nodes go. The same graph always gets the same picture.
 
 const ROUNDS = 40;
-const MARGIN = 0.7;
+const MARGIN = 0.8;
+const MAX_STRETCH = 1.6;
 
 /** Returns a Map of each name to its node: {name, neighbours, x, y}, in units of about one edge. */
 export function layout(edges, aspect) {
@@ -21,6 +22,7 @@ export function layout(edges, aspect) {
     islands.push(island);
   }
   pack(islands, aspect);
+  stretch([...nodes.values()], aspect);
   return nodes;
 }
 
@@ -45,7 +47,9 @@ function relax(island) {
   const pairs = island.flatMap((one, index) => {
     const distances = distancesFrom(one);
     Object.assign(one, { x: random(), y: random() });
-    return island.slice(0, index).map((other) => ({ one, other, distance: distances.get(other), turn: random() }));
+    return island
+      .slice(0, index)
+      .map((other) => ({ one, other, distance: distances.get(other), turn: random() }));
   });
   pairs.sort((first, second) => first.turn - second.turn);
   const strongest = pairs.reduce((most, { distance }) => Math.max(most, distance ** 2), 1);
@@ -68,22 +72,37 @@ function layFlat(island) {
   const mean = (measure) => island.reduce((sum, node) => sum + measure(node), 0) / island.length;
   const [cx, cy] = [mean(({ x }) => x), mean(({ y }) => y)];
   const skew = mean(({ x, y }) => 2 * (x - cx) * (y - cy));
-  const angle = Math.atan2(skew, mean(({ x, y }) => (x - cx) ** 2 - (y - cy) ** 2)) / 2;
+  const angle =
+    Math.atan2(
+      skew,
+      mean(({ x, y }) => (x - cx) ** 2 - (y - cy) ** 2),
+    ) / 2;
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
   for (const node of island) [node.x, node.y] = [node.x * cos + node.y * sin, node.y * cos - node.x * sin];
 }
 
-/** Sets the islands in rows, tallest first. */
+/** Sets the islands in rows, tallest first. Within a row, low ones are stacked in columns. */
 function pack(islands, aspect) {
   const boxes = islands.map((island) => ({ island, ...bounds(island) }));
   boxes.sort((one, other) => other.height - one.height);
   const area = boxes.reduce((sum, box) => sum + (box.width + MARGIN) * (box.height + MARGIN), 0);
   const rowWidth = Math.max(Math.sqrt(area * aspect), ...boxes.map(({ width }) => width));
-  let [x, y, rowHeight] = [0, 0, 0];
+  let [x, y, columnRight, rowTop, rowBottom] = [0, 0, 0, 0, boxes[0].height];
   for (const box of boxes) {
-    if (x + box.width > rowWidth) [x, y, rowHeight] = [0, y + rowHeight + MARGIN, 0];
+    if (y + box.height > rowBottom) [x, y] = [columnRight + MARGIN, rowTop];
+    if (x + box.width > rowWidth) {
+      rowTop = rowBottom + MARGIN;
+      [x, y, columnRight, rowBottom] = [0, rowTop, 0, rowTop + box.height];
+    }
     for (const node of box.island) [node.x, node.y] = [node.x + x - box.left, node.y + y - box.top];
-    x += box.width + MARGIN;
-    rowHeight = Math.max(rowHeight, box.height);
+    columnRight = Math.max(columnRight, x + box.width);
+    y += box.height + MARGIN;
   }
+}
+
+/** Stretches the picture, within reason, to the shape of its frame. */
+function stretch(nodes, aspect) {
+  const { width, height } = bounds(nodes);
+  const factor = Math.min(MAX_STRETCH, Math.max(1 / MAX_STRETCH, (aspect * (height + 1)) / (width + 1)));
+  for (const node of nodes) node.x *= factor;
 }

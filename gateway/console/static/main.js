@@ -54,7 +54,7 @@ async function enter() {
   try {
     identity = await get("console/identity");
   } catch (error) {
-    return signOut(error.message);
+    return showGate(error.message);
   }
   fill(byId("identity"), el("bdi", {}, identity.agent), " in ", el("strong", {}, identity.space));
   byId("shell").hidden = false;

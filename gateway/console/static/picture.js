@@ -1,18 +1,26 @@
 // The graph as a map: labels keep their size at any zoom, and one that has no room waits for a closer look.
 
-import { fill, svg } from "./dom.js";
+import { el, fill, svg } from "./dom.js";
 import { bounds, layout } from "./layout.js";
 
 const PADDING = 60;
+const CONTROLS_HEIGHT = 36;
 const LONGEST_EDGE = 190;
 const LABEL_LETTERS = 26;
-const LETTER_WIDTH = 6.6;
+const HUB = 5;
 const LINE_HEIGHT = 15;
 const PANS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
 const ZOOMS = { "+": 1.4, "=": 1.4, "-": 1 / 1.4 };
 
+const ruler = el("canvas", {}).getContext("2d");
+ruler.font = `600 12px ${getComputedStyle(document.body).fontFamily}`;
+
 export class Picture {
-  node = svg("svg", { role: "img", tabindex: 0, "aria-label": "Knowledge graph. Arrow keys move it; + and - zoom." });
+  node = svg("svg", {
+    role: "img",
+    tabindex: 0,
+    "aria-label": "Knowledge graph. Arrow keys move it; + and - zoom.",
+  });
   #edges = [];
   #nodes = new Map();
   #view = { x: 0, y: 0, scale: 1 };
@@ -60,10 +68,12 @@ export class Picture {
   }
 
   fit() {
+    if (!this.node.isConnected) return;
     const { clientWidth, clientHeight } = this.node;
     const { left, top, width, height } = bounds([...this.#nodes.values()]);
-    const scale = Math.min(LONGEST_EDGE, (clientWidth - 2 * PADDING) / width, (clientHeight - PADDING) / height);
-    const [x, y] = [clientWidth / 2 - (left + width / 2) * scale, clientHeight / 2 - (top + height / 2) * scale];
+    const free = clientHeight - CONTROLS_HEIGHT;
+    const scale = Math.min(LONGEST_EDGE, (clientWidth - 2 * PADDING) / width, (free - PADDING) / height);
+    const [x, y] = [clientWidth / 2 - (left + width / 2) * scale, free / 2 - (top + height / 2) * scale];
     this.#view = { x, y, scale };
     this.#redraw();
   }
@@ -71,7 +81,11 @@ export class Picture {
   zoom(factor, aroundX = this.node.clientWidth / 2, aroundY = this.node.clientHeight / 2) {
     const { x, y, scale } = this.#view;
     const ratio = Math.min(5000, Math.max(2, scale * factor)) / scale;
-    this.#view = { x: aroundX + (x - aroundX) * ratio, y: aroundY + (y - aroundY) * ratio, scale: scale * ratio };
+    this.#view = {
+      x: aroundX + (x - aroundX) * ratio,
+      y: aroundY + (y - aroundY) * ratio,
+      scale: scale * ratio,
+    };
     this.#redraw();
   }
 
@@ -90,10 +104,20 @@ export class Picture {
     const [{ x, y, scale }, selected] = [this.#view, this.#selected];
     const spots = new Map();
     for (const node of this.#nodes.values()) {
-      const radius = Math.min(3 + 1.5 * Math.sqrt(node.neighbours.size), 12, 2 + scale / 6);
+      const radius = Math.min(
+        12,
+        (2.5 + 2 * Math.sqrt(node.neighbours.size)) * Math.min(1, 0.45 + scale / 150),
+      );
       const dim = Boolean(selected) && node !== selected && !selected.neighbours.has(node);
       const rank = node === selected ? Infinity : node.neighbours.size;
-      spots.set(node.name, { name: node.name, x: x + node.x * scale, y: y + node.y * scale, radius, dim, rank });
+      spots.set(node.name, {
+        name: node.name,
+        x: x + node.x * scale,
+        y: y + node.y * scale,
+        radius,
+        dim,
+        rank,
+      });
     }
     const links = this.#edges.map((edge) => {
       const dim = Boolean(selected) && ![edge.subject, edge.object].includes(selected.name);
@@ -107,7 +131,13 @@ export class Picture {
 const dot = ({ name, x, y, radius, dim }, selected) =>
   svg(
     "circle",
-    { class: `node ${dim ? "dim" : ""} ${selected ? "selected" : ""}`, "data-name": name, cx: x, cy: y, r: radius },
+    {
+      class: `node ${dim ? "dim" : ""} ${selected ? "selected" : ""}`,
+      "data-name": name,
+      cx: x,
+      cy: y,
+      r: radius,
+    },
     svg("title", {}, name),
   );
 
@@ -120,30 +150,51 @@ function arrow({ edge, from, to, dim }) {
   return svg("path", { class: `edge ${edge.audience} ${dim ? "dim" : ""}`, d });
 }
 
-/** The best-connected names get their room first, and the edges' words last. */
+/** The best-connected names get their room first, and the edges' words last. Only a hub's name may cover a dot. */
 function labels(spots, links) {
   const lit = spots.filter(({ dim }) => !dim).sort((one, other) => other.rank - one.rank);
-  const taken = [];
-  const claim = (box) => {
-    const clear = (other) =>
-      Math.abs(box.x - other.x) > (box.width + other.width) / 2 || Math.abs(box.y - other.y) > LINE_HEIGHT;
-    return taken.every(clear) && taken.push(box);
-  };
-  const label = (text, attributes, x, ys, room = Infinity) => {
-    const letters = [...text];
-    const shown = letters.length > LABEL_LETTERS ? `${letters.slice(0, LABEL_LETTERS - 1).join("")}…` : text;
-    const width = shown.length * LETTER_WIDTH + 8;
-    const y = width < room ? ys.find((y) => claim({ x, y, width })) : undefined;
-    return y !== undefined && svg("text", { ...attributes, x, y }, shown);
-  };
-  const names = lit.map(({ name, x, y, radius }) =>
-    label(name, { class: "node", "data-name": name }, x, [y + radius + 9, y - radius - 9]),
-  );
-  const predicates = links
-    .filter(({ dim }) => !dim)
-    .map(({ edge, from, to }) => {
-      const room = Math.hypot(to.x - from.x, to.y - from.y) - 10;
-      return label(edge.predicate, { class: "predicate" }, (from.x + to.x) / 2, [(from.y + to.y) / 2], room);
-    });
+  const dots = lit.map(({ x, y, radius }) => ({ x, y, width: 2 * radius, height: 2 * radius }));
+  const taken = dots.filter((_, index) => lit[index].rank >= HUB);
+
+  function label(text, attributes, places, mayCover) {
+    const boxes = places.map(([x, y]) => ({ x, y, width: widthOf(text), height: LINE_HEIGHT }));
+    const clearOf = (others) => (box) => !others.some((other) => overlap(box, other));
+    const free = boxes.filter(clearOf(taken));
+    const box = free.find(clearOf(dots)) ?? (mayCover && free[0]);
+    if (!box) return null;
+    taken.push(box);
+    return svg("text", { ...attributes, x: box.x, y: box.y }, shorten(text));
+  }
+
+  const names = lit.map(({ name, x, y, radius, rank }) => {
+    const [dx, dy] = [radius + widthOf(name) / 2 + 1, radius + LINE_HEIGHT / 2 + 1];
+    const places = [
+      [x, y + dy],
+      [x, y - dy],
+      [x + dx, y],
+      [x - dx, y],
+    ];
+    return label(name, { class: rank >= HUB ? "node hub" : "node", "data-name": name }, places, rank >= HUB);
+  });
+  const roomy = ({ edge, from, to, dim }) =>
+    !dim && Math.hypot(to.x - from.x, to.y - from.y) > widthOf(edge.predicate);
+  const predicates = links.filter(roomy).map(({ edge, from, to }) => {
+    const places = [0.5, 0.38, 0.62].map((part) => [
+      from.x + part * (to.x - from.x),
+      from.y + part * (to.y - from.y),
+    ]);
+    return label(edge.predicate, { class: "predicate" }, places, false);
+  });
   return [predicates, names];
 }
+
+function shorten(text) {
+  const letters = [...text.slice(0, 4 * LABEL_LETTERS)];
+  return letters.length > LABEL_LETTERS ? `${letters.slice(0, LABEL_LETTERS - 1).join("")}…` : text;
+}
+
+const widthOf = (text) => ruler.measureText(shorten(text)).width + 8;
+
+const overlap = (one, other) =>
+  Math.abs(one.x - other.x) < (one.width + other.width) / 2 &&
+  Math.abs(one.y - other.y) < (one.height + other.height) / 2;

@@ -15,7 +15,7 @@ const JOBS = {
   filter: "Drops noise",
   extract: "Finds the claims",
   resolve: "Settles the facts",
-  index: "Embeds them for search",
+  index: "Embeds for search",
   commands: "Writes from tools",
   tiers: "Promotes what is read",
   jobs: "Expiry and demotion",
@@ -23,13 +23,14 @@ const JOBS = {
 
 export function pipeline(signal) {
   const trouble = new Trouble();
-  const stages = el("section", { "aria-label": "Stages" }, empty("Loading…"));
+  const stages = el("section", { class: "stages", "aria-label": "Stages" }, empty("Loading…"));
   const figures = el("section", { class: "figures", "aria-label": "This space" });
   const lags = new Map();
   const failedLink = el("a", { href: "#failures" }, "Failed messages");
 
   function show(status) {
-    for (const { name, lag } of status.stages) lags.set(name, [...(lags.get(name) ?? []), lag].slice(-READINGS));
+    for (const { name, lag } of status.stages)
+      lags.set(name, [...(lags.get(name) ?? []), lag].slice(-READINGS));
     const cards = (onPath) =>
       status.stages
         .filter(({ name }) => MESSAGE_PATH.includes(name) === onPath)
@@ -90,8 +91,16 @@ function sparkline(lags) {
 
 function spaceFigures({ tiers, backlog, failed, dead_letters, model }, failedLink) {
   const figure = (title, number, ...notes) =>
-    el("div", {}, el("h2", {}, title), el("strong", {}, count(number)), el("p", { class: "muted small" }, notes));
-  const perTier = Object.entries(tiers).map(([name, number]) => el("span", {}, tier(name), ` ${count(number)}`));
+    el(
+      "div",
+      {},
+      el("h2", {}, title),
+      el("strong", {}, count(number)),
+      el("p", { class: "muted small" }, notes),
+    );
+  const perTier = Object.entries(tiers).map(([name, number]) =>
+    el("span", {}, tier(name), ` ${count(number)}`),
+  );
   return [
     figure("Facts", tiers.hot + tiers.warm + tiers.cold, perTier),
     figure("Backlog", backlog, "accepted, not yet settled"),
@@ -116,7 +125,10 @@ function recentChanges(signal) {
   function reload() {
     loading = trouble.during(async () => {
       const { facts } = await get("console/facts", {}, fresh());
-      fill(list, facts.slice(0, RECENT).map((fact) => changeRow({ kind: "fact", fact })));
+      fill(
+        list,
+        facts.slice(0, RECENT).map((fact) => changeRow({ kind: "fact", fact })),
+      );
       list.classList.add("loaded");
     });
   }
@@ -129,7 +141,12 @@ function recentChanges(signal) {
     el("h2", {}, "Latest changes"),
     trouble.node,
     list,
-    empty("Nothing yet", "Facts appear here as they are learned. ", el("a", { href: "#try" }, "Say something"), "."),
+    empty(
+      "Nothing yet",
+      "Facts appear here as they are learned. ",
+      el("a", { href: "#try" }, "Say something"),
+      ".",
+    ),
   );
 }
 

@@ -20,7 +20,8 @@ export function trial() {
   if (panel) return panel;
   const [here, there] = [placeFields("whatsapp"), placeFields("slack")];
   const asking = askCard(there);
-  const summary = "Say something at one place and ask at another. What you say and link here is really stored.";
+  const summary =
+    "Say something at one place and ask at another. What you say and link here is really stored.";
   panel = [
     heading("Try it", summary),
     el("div", { class: "pair" }, sayCard(here, asking.again), asking.node),
@@ -33,9 +34,17 @@ function placeFields(firstChannel) {
   const channel = el("input", { value: firstChannel, required: true, maxlength: 64, pattern: "[^:]+" });
   const sender = el("input", { value: "console-test", required: true, maxlength: 256 });
   const group = el("input", { placeholder: "direct chat", maxlength: 256 });
-  const read = () => ({ channel: channel.value.trim(), sender: sender.value.trim(), group: group.value.trim() || null });
+  const read = () => ({
+    channel: channel.value.trim(),
+    sender: sender.value.trim(),
+    group: group.value.trim() || null,
+  });
   const fields = [field("Channel", channel), field("Sender", sender), field("Group", group)];
-  return { node: el("div", { class: "place" }, fields), read, handle: () => `${read().channel}:${read().sender}` };
+  return {
+    node: el("div", { class: "place" }, fields),
+    read,
+    handle: () => `${read().channel}:${read().sender}`,
+  };
 }
 
 const card = (title, submit, ...children) =>
@@ -43,7 +52,11 @@ const card = (title, submit, ...children) =>
 
 function sayCard(place, afterwards) {
   const trouble = new Trouble();
-  const text = el("textarea", { rows: 2, required: true, dir: "auto" }, "My meeting with Acme was moved to Thursday");
+  const text = el(
+    "textarea",
+    { rows: 2, required: true, dir: "auto" },
+    "My meeting with Acme was moved to Thursday",
+  );
   const result = el("div", { class: "stack", role: "status" });
 
   async function say() {
@@ -75,8 +88,12 @@ function askCard(place) {
     trouble.once(async () => {
       fill(result);
       const { text, facts } = await post("context", { ...place.read(), query: query.value });
-      const why = "Nothing that may be seen from here bears on the question. A direct chat is private to its person.";
-      const block = [el("p", { class: "muted small" }, `The agent is given ${plural(facts.length, "fact")}:`), el("pre", {}, text)];
+      const why =
+        "Nothing that may be seen from here bears on the question. A direct chat is private to its person.";
+      const block = [
+        el("p", { class: "muted small" }, `The agent is given ${plural(facts.length, "fact")}:`),
+        el("pre", {}, text),
+      ];
       fill(result, text ? block : empty("No context", why));
     });
 
@@ -90,7 +107,14 @@ function linkCard(here, there, afterwards) {
   const result = el("p", { class: "notice", role: "status" });
   const pair = el("p", { class: "muted" });
   const describe = () =>
-    fill(pair, "Linking ", el("code", {}, here.handle()), " and ", el("code", {}, there.handle()), " shares their private facts.");
+    fill(
+      pair,
+      "Linking ",
+      el("code", {}, here.handle()),
+      " and ",
+      el("code", {}, there.handle()),
+      " shares their private facts.",
+    );
 
   const change = (path, body, report) =>
     trouble.once(async () => {
@@ -99,12 +123,21 @@ function linkCard(here, there, afterwards) {
       await afterwards();
     });
   const link = () =>
-    change("links", { handles: [here.handle(), there.handle()] }, ({ handles }) => `One person: ${handles.join(", ")}`);
+    change(
+      "links",
+      { handles: [here.handle(), there.handle()] },
+      ({ handles }) => `One person: ${handles.join(", ")}`,
+    );
   const unlink = () =>
     change("unlink", { handle: there.handle() }, ({ handles }) => `${handles[0]} is its own person again.`);
 
   for (const place of [here, there]) place.node.addEventListener("input", describe);
   describe();
-  const buttons = el("div", { class: "row" }, el("button", {}, "Link them"), button("Unlink the asker", unlink));
+  const buttons = el(
+    "div",
+    { class: "row" },
+    el("button", {}, "Link them"),
+    button("Unlink the asker", unlink),
+  );
   return card("Same person?", link, pair, buttons, trouble.node, result);
 }
