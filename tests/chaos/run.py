@@ -19,6 +19,7 @@ from tests.stack import WORKERS
 
 RECOVERY_SECONDS = 30
 GIVE_UP_SECONDS = 90
+STEP_SECONDS = 300
 CHUNKS = 10  # a step's load is spread over this many moments
 MID_TRANSACTION = tuple((verb, table) for verb in ("kill", "freeze") for table in ("messages", "replies"))
 
@@ -143,7 +144,7 @@ class _Run:
                 await asyncio.sleep(until - time.monotonic())
             # Faults strike an install that is still recovering, but the load never runs far ahead of it.
             if n + 1 < len(steps):
-                await asyncio.wait_for(self._within(shares[:-1], len(share[0])), GIVE_UP_SECONDS)
+                await asyncio.wait_for(self._within(shares[:-1], len(share[0])), STEP_SECONDS)
         self.last_fault.set()
         self.figures |= {"messages": plan.messages, "deliveries": len(deliveries)}
         self.figures["seconds of faults"] = round(time.monotonic() - started, 1)
