@@ -158,6 +158,7 @@ CREATE TABLE factbus.audit (
     PRIMARY KEY (space, at, id)
 );
 CREATE INDEX audit_by_key ON factbus.audit (key, space, at);
+CREATE INDEX audit_conflicts ON factbus.audit (space, at) WHERE action = 'conflict_resolution';
 
 CREATE TABLE factbus.inbox (
     space text COLLATE "C" NOT NULL,

@@ -29,9 +29,13 @@ async def add(transaction: Transaction, records: Iterable[Audited]) -> int:
 
 async def read(space: Space, query: AuditQuery) -> list[AuditEntry]:
     by_key: LiteralString = "AND key = %(key)s" if query.key else ""
+    # Spelled out, so that the kept plan can use the index.
+    rare: LiteralString = (
+        "AND action = 'conflict_resolution'" if query.action == "conflict_resolution" else ""
+    )
     found = await space.rows(
         f"""SELECT body::text FROM factbus.audit
-            WHERE space = %(space)s {by_key}
+            WHERE space = %(space)s {by_key} {rare}
               AND at >= coalesce(%(since)s::timestamptz, '-infinity')
               AND at < coalesce(%(until)s::timestamptz, 'infinity')
               AND (%(category)s::text IS NULL OR category = %(category)s)

@@ -8,7 +8,8 @@ from memory.views import Row
 from storage.database import Space, as_json
 from storage.rows import COLUMNS, decode, decode_state
 
-_VISIBLE: LiteralString = "shown AND (expires_at IS NULL OR expires_at > %(now)s)"
+_UNEXPIRED: LiteralString = "(expires_at IS NULL OR expires_at > %(now)s)"
+_VISIBLE: LiteralString = f"shown AND {_UNEXPIRED}"
 
 
 async def under(space: Space, prefixes: list[tuple[str, str]]) -> tuple[int, list[Row]]:
@@ -26,9 +27,11 @@ async def under(space: Space, prefixes: list[tuple[str, str]]) -> tuple[int, lis
 
 
 async def by_id(space: Space, fact_id: str, readers: list[str], now: datetime) -> Row | None:
+    """A person's own fact counts even while a newer one of theirs in a group hides it."""
     found = await space.rows(
         f"""WITH named AS MATERIALIZED (SELECT * FROM factbus.facts WHERE id = %(id)s)
-            SELECT {COLUMNS} FROM named WHERE space = %(space)s AND reader = ANY (%(readers)s) AND {_VISIBLE}""",
+            SELECT {COLUMNS} FROM named
+            WHERE space = %(space)s AND reader = ANY (%(readers)s) AND (shown OR own AND live) AND {_UNEXPIRED}""",
         id=fact_id,
         readers=readers,
         now=now,
@@ -57,7 +60,7 @@ async def page_of_space(space: Space, after: tuple[str, str], limit: int, now: d
     found = await space.rows(
         f"""SELECT {COLUMNS} FROM factbus.facts
             WHERE space = %(space)s AND (reader, topic) > (%(reader)s, %(topic)s)
-              AND own IS TRUE AND live IS TRUE AND (expires_at IS NULL OR expires_at > %(now)s)
+              AND own IS TRUE AND live IS TRUE AND {_UNEXPIRED}
             ORDER BY reader, topic LIMIT %(limit)s""",
         reader=after[0],
         topic=after[1],

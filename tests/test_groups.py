@@ -88,3 +88,10 @@ def test_a_message_never_changes_a_fleet_fact(space):
     space.say("My favorite color is blue", ADA_IN_TEAM)
     space.say("My favorite color is blue", BOB)
     assert space.client.facts().facts == [fleet]
+
+
+def test_a_persons_fact_can_be_forgotten_by_id_while_a_newer_group_fact_hides_it(space):
+    [hidden] = space.say("My favorite color is red", ADA, at=DAYS[0]).facts
+    space.say("My favorite color is blue", ADA_IN_TEAM, at=DAYS[1])
+    assert space.client.forget(id=hidden, place=ADA)
+    assert "red" not in space.texts(scope="space")
