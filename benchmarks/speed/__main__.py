@@ -21,12 +21,9 @@ MEM0_BUSY = [
     Setting(4, 1, "exact scan"),
 ]
 MEM0_WAITING = [Setting(2, 32, "HNSW"), Setting(2, 32, "exact scan"), Setting(2, 64, "exact scan")]
-LANGGRAPH = [
-    Setting(2, 4, "threads"),
-    Setting(2, 32, "threads"),
-    Setting(1, 64, "async"),
-    Setting(2, 32, "async"),
-]
+LANGGRAPH = [Setting(2, 4, "threads"), Setting(4, 16, "threads"), Setting(2, 32, "threads")]
+LANGGRAPH_ASYNC = [Setting(1, 64, "async"), Setting(2, 32, "async")]
+COALESCING = "beside LangGraph's async store, which joins concurrent calls"
 
 
 def _adds(chats: Chats, size: int, settings: list[Setting], model: str = "instant", pause: float = 0) -> Job:
@@ -126,25 +123,32 @@ async def search(rig: Rig, compare: bool) -> list[Line]:
 
 
 async def recall(rig: Rig, compare: bool) -> list[Line]:
-    known, peer = texts.statements(rig.size(1000, 100), "recall"), None
+    known, work = texts.statements(rig.size(1000, 100), "recall"), "`recall` from the live cache"
     with rig.factbus() as install:
         figure = await ours.recall(install, known, 200)
-    if compare:
-        said, pairs = [one.text for one in known], _pairs(known)
-        jobs = [
-            Job("mem0", "get", said * 20, [Setting(1, 1, "HNSW"), Setting(2, 2, "HNSW")], known=said),
-            Job("LangGraph", "get", pairs * 20, [Setting(2, 1, "threads"), LANGGRAPH[-1]], known=pairs),
-        ]
-        peer = best([trial for job in jobs for trial in peers.rate(rig, job, "reads").tried])
-    return [Line("`recall` from the live cache", figure, peer, times=50)]
+    if not compare:
+        return [Line(work, figure, times=50)]
+    said, pairs = [one.text for one in known], _pairs(known)
+    jobs = [
+        Job("mem0", "get", said * 20, [Setting(1, 1, "HNSW"), Setting(2, 2, "HNSW")], known=said),
+        Job("LangGraph", "get", pairs * 20, [Setting(2, 1, "threads"), LANGGRAPH[0]], known=pairs),
+    ]
+    plain = best([trial for job in jobs for trial in peers.rate(rig, job, "reads").tried])
+    joined = peers.rate(rig, Job("LangGraph", "get", pairs * 50, LANGGRAPH_ASYNC, known=pairs), "reads")
+    return [Line(work, figure, plain, times=50), Line(f"{work}, {COALESCING}", figure, joined, times=50)]
 
 
 async def remember(rig: Rig, compare: bool) -> list[Line]:
-    known = texts.statements(rig.size(10_000, 500), "remember")
+    known, work = texts.statements(rig.size(10_000, 500), "remember"), "`remember`, 64 concurrent callers"
     with rig.factbus() as install:
         figure = await ours.remember(install, known)
-    peer = peers.rate(rig, Job("LangGraph", "put", _pairs(known), LANGGRAPH), "writes") if compare else None
-    return [Line("`remember`, 64 concurrent callers", figure, peer, times=1)]
+    if not compare:
+        return [Line(work, figure, times=1)]
+    plain, joined = (
+        peers.rate(rig, Job("LangGraph", "put", _pairs(known), settings), "writes")
+        for settings in (LANGGRAPH, LANGGRAPH_ASYNC)
+    )
+    return [Line(work, figure, plain, times=1), Line(f"{work}, {COALESCING}", figure, joined, times=1)]
 
 
 async def tokens(rig: Rig, compare: bool) -> list[Line]:

@@ -66,7 +66,8 @@ async def ingest(install: Install, chats: Chats, callers: int, size: int, note: 
 
 async def pushed(install: Install, chats: Chats, callers: int, size: int) -> tuple[Figure, float]:
     """The rate until the last push, and the seconds from then until the last vector if `index` runs."""
-    said, heard = messages(chats), []
+    said = messages(chats)
+    heard: list[float] = []
 
     async def listen() -> None:
         async for _ in feed:

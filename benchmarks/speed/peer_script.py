@@ -120,7 +120,7 @@ class LangGraph:
         return require(self.store.get(NAMESPACE, item[0]).value == {"value": item[1]})
 
 
-PEERS = {"mem0": Mem0, "LangGraph": LangGraph}
+PEERS: dict[str, type[Mem0 | LangGraph]] = {"mem0": Mem0, "LangGraph": LangGraph}
 
 
 def with_threads(

@@ -72,7 +72,7 @@ def run(rig: Rig, job: Job, seconds: float = PATIENCE) -> list[tuple[Setting, li
         "OPENAI_API_KEY": "double",
         "OPENBLAS_NUM_THREADS": "1",
     }
-    command = [_python(), "-P", Path(__file__).with_name("peer_script.py"), source, target]
+    command: list[str | Path] = [_python(), "-P", Path(__file__).with_name("peer_script.py"), source, target]
     with rig.child(job.peer, command, env) as child:
         check(child.wait() == 0, f"{job.peer} to finish its work")
     trials = json.loads(target.read_text())

@@ -6,7 +6,7 @@ import platform
 import sys
 import time
 import traceback
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -34,9 +34,9 @@ class Line:
         gain = self.ours.merit / self.other.merit if self.other else None
         targets: list[tuple[str, bool | None]] = []
         if self.times:
-            targets.append((f"{self.times:g}x or better", gain and gain >= self.times))
+            targets.append((f"{self.times:g}x or better", gain >= self.times if gain else None))
         if self.within:
-            targets.append((f"at most {self.within:g}x the cost", gain and 1 / gain <= self.within))
+            targets.append((f"at most {self.within:g}x the cost", 1 / gain <= self.within if gain else None))
         if self.also:
             targets.append(self.also)
         results = [holds for _, holds in targets]
@@ -46,7 +46,7 @@ class Line:
         return [self.work, describe(self.other), describe(self.ours), ratio, wanted, met]
 
 
-Row = Callable[[Rig], Awaitable[list[Line]]]
+Row = Callable[[Rig], Coroutine[None, None, list[Line]]]
 
 
 def parser(rows: Iterable[str], description: str | None) -> argparse.ArgumentParser:
@@ -65,7 +65,8 @@ def chosen(options: argparse.ArgumentParser, rows: Mapping[str, Row]) -> dict[st
 
 def run(rig: Rig, rows: Mapping[str, Row], headings: Sequence[str], versions: Sequence[str] = ()) -> int:
     """A row that fails is named, and the others still run. Returns the exit code."""
-    machine, lines, failed = _machine(rig, versions), [], []
+    machine, failed = _machine(rig, versions), []
+    lines: list[Line] = []
     for name, row in rows.items():
         started = time.monotonic()
         try:
@@ -100,8 +101,17 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [headings, ["---"] * len(headings), *rows])
 
 
+def _distinct(lines: Sequence[Line]) -> list[tuple[Line, Figure]]:
+    """Each figure with the first line that shows it."""
+    found: dict[int, tuple[Line, Figure]] = {}
+    for line in lines:
+        for figure in filter(None, (line.other, line.ours)):
+            found.setdefault(id(figure), (line, figure))
+    return list(found.values())
+
+
 def _cpu(lines: Sequence[Line]) -> str:
-    metered = [line for line in lines if line.ours.cpu]
+    metered = [line for line, figure in _distinct(lines) if figure is line.ours and figure.cpu]
     names = list(dict.fromkeys(name for line in metered for name in line.ours.cpu))
     rows = []
     for line in metered:
@@ -114,9 +124,8 @@ def _cpu(lines: Sequence[Line]) -> str:
 def _tried(lines: Sequence[Line]) -> str:
     rows = [
         [line.work, "<br>".join(map(describe, figure.tried))]
-        for line in lines
-        for figure in (line.other, line.ours)
-        if figure and len(figure.tried) > 1
+        for line, figure in _distinct(lines)
+        if len(figure.tried) > 1
     ]
     title = "Every setting tried (a peer's are processes × callers in each):\n\n"
     return title + table(["Work", "Figures"], rows) if rows else ""

@@ -86,7 +86,11 @@ class Caller:
         return self.http.post(path, json=arguments).raise_for_status().text
 
     def by_client(self, tool: str, arguments: dict[str, str]) -> object:
-        return self.client.context(**arguments) if tool == "context" else self.client.call(tool, arguments)
+        return (
+            self.client.context(arguments["query"])
+            if tool == "context"
+            else self.client.call(tool, arguments)
+        )
 
     def by_mcp(self, tool: str, arguments: dict[str, str]) -> object:
         params = {"name": f"factbus_{tool}", "arguments": arguments}
@@ -137,10 +141,10 @@ def _taking_in(admin: Caller, folder: Path, size: int) -> Iterator[Timed]:
     stamps = (time.strftime("%d/%m/%Y, %H:%M", time.gmtime(1.7e9 + 60 * minute)) for minute in range(size))
     rows = (f"{stamp} - Ada: {text}\n" for stamp, text in zip(stamps, said, strict=True))
     whatsapp.write_text("".join(rows), "utf-8")
-    counted = f'"messages":{size}'
+    counted = f'"messages": {size}'
 
     def imported(*arguments: object) -> str:
-        return json.dumps(json.loads(admin.command("import", *arguments, "--json")), separators=(",", ":"))
+        return json.dumps(json.loads(admin.command("import", *arguments, "--json")))
 
     yield timed("`import` of JSON Lines", TENFOLD, partial(imported, lines), counted)
     yield timed("`import` of the same again", TENFOLD, partial(imported, lines), counted)
@@ -192,7 +196,7 @@ def _tools(agent: Caller, repeats: int) -> Iterator[Timed]:
 
 def _looking(admin: Caller, repeats: int) -> Iterator[Timed]:
     client, get, place = admin.client, admin.get, msgspec.to_builtins(PERSON)
-    mood = client.recall("user", "mood", PERSON)
+    mood = client.history("user", "mood", PERSON)[0]
     flags = ["--channel", PERSON.channel, "--sender", PERSON.sender]
     jobs: list[tuple[str, float, Callable[[], object], str]] = [
         (

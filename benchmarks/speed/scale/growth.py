@@ -83,7 +83,7 @@ async def visible(rig: Rig) -> list[Line]:
                     ]
                 )
     works = ["One reader's first `context` after the filling", "Their later `context` calls", "Their write"]
-    return _lines([f"{work}, all facts visible" for work in works], *figures, [15, 5, 5])
+    return _lines([f"{work}, all facts visible" for work in works], figures[0], figures[1], [15, 5, 5])
 
 
 async def triples(rig: Rig) -> list[Line]:
@@ -137,7 +137,7 @@ async def _timed(
 async def _context(install: Install, space: Space, asked: Sequence[Asked], size: str) -> Figure:
     async def context(pair: Asked) -> None:
         place, one = pair
-        found.append(one.value in (await space.client.context(f"{one.question} ({one.key})", place)).text)
+        found.append(one.value in (await space.client.context(one.question, place)).text)
 
     found: list[bool] = []
     figure = await _timed(install, context, asked, size)
@@ -174,5 +174,7 @@ async def _multiply(install: Install, space: Space, renamed: Mapping[str, list[s
         )
 
     await space.indexed()
+    before = space.count("facts")
     await asyncio.gather(*(asyncio.to_thread(copy, table) for table in renamed))
+    check(space.count("facts") == before * times, f"{times} times as many facts")
     sql(install.database_url, "CHECKPOINT")
