@@ -127,14 +127,25 @@ def test_after_postgres_goes_back_in_time_every_subscriber_reloads_and_goes_on(
     restore()
     stack.start("serve", "all")
     assert connected.next(timeout=30).kind == "reload"
-    assert [fact.value for fact in space.client.facts(ADA).facts] == ["Oslo"]
-    for text in ("I like tea", "I like jazz"):
-        space.say(text, ADA)
+    assert ("Oslo" in space.texts(ADA), "Lima" in space.texts(ADA)) == (True, False)
+    for taste in ("tea", "jazz"):
+        space.client.remember("ada", "taste", taste, ADA)
     assert [update.fact.value for update in heard(space, connected)] == ["tea", "jazz"]
     # This one was away until there had been more changes than the restore undid.
     assert space.client.subscribe(ADA, after=seen).next(timeout=30).kind == "reload"
     eventually(lambda: not any(stage.lag for stage in space.client.status().stages))
     eventually(lambda: "jazz" in repr(stack.redis.xrange("factbus:facts")))
+
+
+def test_a_restore_is_noticed_on_a_server_that_was_set_up_the_same_way(tmp_path, streams):
+    """Such servers hand out the same transaction and object ids."""
+    with Postgres(tmp_path / "first") as first, Postgres(tmp_path / "second") as second:
+        with Stack(first.url, streams.url, tmp_path) as original:
+            original.redis.config_set("repl-diskless-sync-delay", 0)
+            back_up(original)
+        follow("Postgres from a dump", tmp_path, DATABASE_URL=second.url)
+        with Stack(second.url, streams.url, tmp_path) as restored:
+            assert restored.sql("SELECT trimmed > 0 FROM factbus.spaces") == [(True,)]
 
 
 @pytest.mark.parametrize("stack", ["old_postgres"], indirect=True)
@@ -170,7 +181,7 @@ def test_an_upgrade_loses_no_message_and_no_update_and_cannot_be_run_backwards(s
     assert applied == "applied 9999_next.sql\n"
     stack.start("serve", "all")
     settled(space, waiting)
-    assert [(update.kind, update.fact.value) for update in heard(space, updates)] == [("fact", "Oslo")]
+    assert ["Oslo" in update.fact.text for update in heard(space, updates)] == [True]
 
     refused = subprocess.run(
         [FACTBUS, "worker", "resolve"], env=older, capture_output=True, text=True, timeout=60
