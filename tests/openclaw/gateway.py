@@ -28,13 +28,14 @@ class Gateway:
         self.recording, self.output = state / "recording.jsonl", state / "output.log"
         self.recording.touch()
         quiet = ("DISABLE_BONJOUR", "NO_AUTO_UPDATE", "OFFLINE", "NO_RESPAWN")
-        self.env = env | {f"OPENCLAW_{name}": "1" for name in quiet}
+        self.env = {f"OPENCLAW_{name}": "1" for name in quiet}
         self.env |= {"PATH": path_with_node(), "HOME": state, "OPENCLAW_STATE_DIR": state}
         self.env["RECORDING"] = self.recording
         self.http = httpx.Client(
             base_url=f"http://127.0.0.1:{self.port}", headers={"Authorization": "Bearer t"}, timeout=PATIENCE
         )
         self.turns = {}
+        (state / ".env").write_text("".join(f"{name}={value}\n" for name, value in env.items()))
         (state / "openclaw.json").write_text(json.dumps(self._config()))
 
     def command(self, *arguments):
@@ -60,14 +61,15 @@ class Gateway:
         self._child.stop()
         self.http.close()
 
-    def turn(self, begin, call=None, name=None, runs=1):
+    def turn(self, begin, call=None, cue="", name=None, runs=1):
         """Begins a turn, and returns all that the model was sent in it. `name` keeps its hook calls."""
         requests, start = len(self.model.requests), len(self.calls())
-        self.model.call = call
+        self.model.call, self.model.cue = call, cue
         begin()
         eventually(lambda: sum(one["hook"] == "agent_end" for one in self.calls()[start:]) >= runs, PATIENCE)
         if name:
             self.turns[name] = self.calls()[start:]
+            (self.state / "recorded.json").write_text(json.dumps(self.turns, indent=1) + "\n")
         return self.model.requests[requests:]
 
     def local(self, session, text, **options):
@@ -96,6 +98,7 @@ class Gateway:
             "update": {"checkOnStart": False},
             "telemetry": {"enabled": False},
             "discovery": {"mdns": {"mode": "off"}},
+            "tools": {"sessions": {"visibility": "agent"}},
             "browser": {"enabled": False},
             "logging": {"file": str(self.state / "gateway.log")},
             "gateway": {

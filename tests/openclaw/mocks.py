@@ -43,17 +43,21 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Model(Mock):
-    """Calls the tool in `call`, once, and otherwise says "noted"."""
+    """Calls the tool in `call` for the next request that holds `cue`, and otherwise says "noted"."""
 
     def __init__(self):
         super().__init__()
-        self.requests, self.call = [], None
+        self.requests, self.call, self.cue = [], None, ""
         self.released = threading.Event()
         self.released.set()
 
     def answer(self, _, request):
-        self.requests.append(request)
-        call, self.call = self.call, None
+        call = None
+        # A request with no tools is OpenClaw's own housekeeping, and no part of a turn.
+        if request.get("tools"):
+            self.requests.append(request)
+            if self.cue in str(request["messages"]):
+                call, self.call = self.call, None
         self.released.wait(120)
         delta, reason = {"content": f"noted {next(_numbers)}"}, "stop"
         if call:

@@ -36,8 +36,6 @@ def gateway(space, tmp_path_factory):
             gateway.local("agent:main:first", "My meeting with Acme was moved to Thursday", name="http")
             learned(space, AT_HOME, "Thursday")
             yield gateway
-    recorded = json.dumps(gateway.turns, indent=1)
-    (tmp_path_factory.getbasetemp() / "recorded.json").write_text(recorded + "\n")
     assert "factbus: " not in gateway.output.read_text()
 
 
@@ -95,7 +93,7 @@ def test_only_the_owner_writes_shared(gateway, space):
 
 
 def test_cron_and_heartbeats_act_as_the_owner(gateway):
-    cron = ["cron", "add", "--name", "t", "--at", "20s", "--session", "isolated", "--no-deliver"]
+    cron = ["cron", "add", "--name", "t", "--at", "5s", "--session", "isolated", "--no-deliver"]
     commands = {
         "cron": [*cron, "--agent", "main", "--message", QUESTION],
         "heartbeat": ["system", "event", "--text", "check", "--mode", "now"],
@@ -110,23 +108,6 @@ def test_the_terminal_is_the_owner(gateway):
     assert "Thursday" in str(gateway.turn(lambda: gateway.command(*command), name="command line"))
 
 
-@pytest.mark.parametrize(
-    ("name", "call"),
-    [
-        (
-            "other agent",
-            ("sessions_send", {"sessionKey": "agent:main:cli2", "message": QUESTION, "timeoutSeconds": 0}),
-        ),
-        ("subagent", ("sessions_spawn", {"task": QUESTION})),
-    ],
-)
-def test_a_turn_that_an_agent_began_is_not_the_owners(gateway, name, call):
-    gateway.local("agent:main:cli2", "ok")
-    requests = gateway.local(f"agent:main:{call[0]}", "ok", call=call, name=name, runs=3)
-    assert any(QUESTION in str(request["messages"][-2:]) for request in requests)
-    assert "Thursday" not in str(requests)
-
-
 def test_a_message_sent_during_a_turn_is_captured(gateway, space):
     def write_twice():
         asked = len(gateway.model.requests)
@@ -139,3 +120,27 @@ def test_a_message_sent_during_a_turn_is_captured(gateway, space):
 
     gateway.turn(write_twice, name="steered")
     assert "Lisbon" not in space.texts(AT_HOME)
+
+
+# Last, and in this order: agents go on answering each other after these, the second pair for longest.
+@pytest.mark.parametrize(
+    ("name", "tool", "arguments"),
+    [
+        ("subagent", "sessions_spawn", {"task": QUESTION}),
+        (
+            "other agent",
+            "sessions_send",
+            {"sessionKey": "agent:main:work", "message": QUESTION, "timeoutSeconds": 0},
+        ),
+    ],
+)
+def test_a_turn_that_an_agent_began_is_not_the_owners(gateway, name, tool, arguments):
+    start = len(gateway.model.requests)
+    call = "tool_call", {"id": tool, "args": arguments}
+    gateway.local(f"agent:main:{tool}", f"use {tool}", call=call, cue=f"use {tool}", name=name, runs=2)
+    eventually(lambda: any(map(is_asked, gateway.model.requests[start:])), PATIENCE)
+    assert "Thursday" not in str(gateway.model.requests[start:])
+
+
+def is_asked(request):
+    return any(message["role"] == "user" and QUESTION in str(message) for message in request["messages"])
