@@ -12,9 +12,9 @@ CREATE TABLE factbus.spaces (
 );
 INSERT INTO factbus.spaces (name) VALUES ('default');
 
--- One row, naming the transaction that wrote it. Restoring a dump writes it in another.
-CREATE TABLE factbus.origin (written_in text NOT NULL);
-INSERT INTO factbus.origin VALUES (xid(pg_current_xact_id()));
+-- These differ after a dump is restored, which copies a table but computes a view anew.
+CREATE MATERIALIZED VIEW factbus.this_copy AS SELECT gen_random_uuid() AS id;
+CREATE TABLE factbus.origin AS TABLE factbus.this_copy;
 
 CREATE TABLE factbus.agents (
     space text NOT NULL REFERENCES factbus.spaces,

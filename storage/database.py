@@ -70,8 +70,8 @@ class Database:
         except psycopg.Error as error:
             if connection and not connection.broken and (error.sqlstate or "")[:2] not in _PASSING:
                 raise
-            # The idle connections have most likely died with this one.
-            await self._pool.drain()
+            if connection:  # the idle ones have most likely died with it
+                await self._pool.drain()
             raise unavailable(error) from error
         finally:
             if connection:

@@ -14,7 +14,7 @@ _LOCK = int.from_bytes(b"factbus")
 # The time in microseconds is past them all, so every subscriber is told to reload.
 _AFTER_RESTORE = """
     WITH restored AS (
-        UPDATE factbus.origin SET written_in = xid(pg_current_xact_id()) WHERE written_in <> xmin::text
+        UPDATE factbus.origin SET id = this_copy.id FROM factbus.this_copy WHERE origin.id <> this_copy.id
         RETURNING (extract(epoch FROM now()) * 1e6)::bigint AS seq)
     UPDATE factbus.spaces SET seq = restored.seq, trimmed = restored.seq FROM restored"""
 

@@ -46,7 +46,6 @@ class _Runner:
     async def _end(self) -> None:
         # Calls that other threads are still making would otherwise wait for ever.
         await cancel(task for task in asyncio.all_tasks() if task is not asyncio.current_task())
-        await self._loop.shutdown_asyncgens()
         await self.client.close()
 
 
@@ -84,14 +83,18 @@ class BlockingSubscription:
         return self
 
     def __next__(self) -> Update:
-        return self.next()
+        try:
+            return self.next()
+        except StopAsyncIteration:
+            raise StopIteration from None
 
     def next(self, timeout: float | None = None) -> Update:
         """Raises `TimeoutError` if nothing comes in time, and can then be called again."""
         return self._runner.run(self._subscription.__anext__(), timeout)
 
     def close(self) -> None:
-        self._runner.run(self._subscription.close())
+        if self._owner._finalizer.alive:  # closing the client has closed this too
+            self._runner.run(self._subscription.close())
 
 
 class Client:

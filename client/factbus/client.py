@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, Self, TypeVar
 from urllib.parse import quote
+from weakref import WeakSet
 
 import msgspec
 
@@ -54,6 +55,7 @@ class AsyncClient:
         self._batcher = Batcher(self._transport)
         self._replica = Replica(self._transport, cache) if cache else None
         self._tasks: list[asyncio.Task[None]] = []
+        self._subscriptions: WeakSet[Subscription] = WeakSet()
 
     async def __aenter__(self) -> Self:
         await self._start_replica()
@@ -65,6 +67,8 @@ class AsyncClient:
     async def close(self) -> None:
         await cancel(self._tasks)
         self._tasks = []
+        for subscription in list(self._subscriptions):
+            await subscription.close()
         if self._replica:
             await self._replica.report_reads()
         await self._transport.close()
@@ -97,7 +101,10 @@ class AsyncClient:
     def subscribe(
         self, place: Place | None = None, *, scope: Literal["space"] | None = None, after: int | None = None
     ) -> Subscription:
-        return Subscription(self._transport, _fields(place, scope=scope), after)
+        self._subscriptions.add(
+            subscription := Subscription(self._transport, _fields(place, scope=scope), after)
+        )
+        return subscription
 
     async def facts(
         self, place: Place | None = None, *, scope: Literal["space"] | None = None

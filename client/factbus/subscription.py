@@ -38,7 +38,7 @@ class Subscription:
         self._transport = transport
         self._query = query
         self._connection: AsyncGenerator[Update | int] | None = None
-        self._started = False
+        self._started = self._reading = self._closed = False
 
     async def __aenter__(self) -> Self:
         await self._read()
@@ -52,7 +52,7 @@ class Subscription:
 
     async def __anext__(self) -> Update:
         delay = 0.05
-        while True:
+        while not self._closed:
             try:
                 if update := await self._read():
                     return update
@@ -61,9 +61,13 @@ class Subscription:
                     raise
                 await asyncio.sleep(delay)
                 delay = min(delay * 2, 2)
+        await self.close()
+        raise StopAsyncIteration
 
     async def close(self) -> None:
-        if self._connection:
+        """Also ends a loop over it in another task, by the next heartbeat."""
+        self._closed = True
+        if self._connection and not self._reading:
             await self._connection.aclose()
             self._connection = None
 
@@ -71,11 +75,14 @@ class Subscription:
         self._connection = self._connection or connection(
             self._transport, {**self._query, "after": self.seq}, 20
         )
+        self._reading = True
         try:
             event = await anext(self._connection)
         except BaseException:
             self._connection = None
             raise
+        finally:
+            self._reading = False
         self._started = True
         self.seq = event if isinstance(event, int) else event.seq
         return None if isinstance(event, int) else event
