@@ -6,8 +6,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { identityProblems, isIncognito, locate } from "./places.js";
 import { Service, Unavailable } from "./service.js";
 import { registerTools } from "./tools.js";
-import { groupFlags, running, senderKey, withGroupFlag } from "./turns.js";
+import { groupFlags, running, senderKey, waiting, withGroupFlag } from "./turns.js";
 
+const MOST_WAITING = 50;
 const LONGEST_QUERY = 65_536;
 const CAPTURE_TIMEOUT_MS = 10_000;
 const RETRY_SECONDS = [1, 2, 4, 8, 15, 30, 60, 60, 120];
@@ -44,9 +45,11 @@ async function onTurn(plugin, event, ctx) {
   const turn = { ...locate(withGroupFlag(ctx), config), agentId, runId, sessionKey, sessionId, senderId };
   running.set(sessionKey, turn);
   const text = event.currentUserMessage ?? event.prompt ?? "";
+  const { own, later } = takeWaiting(ctx, text);
+  const captured = capture(plugin, turn, text, own?.at ?? new Date());
+  for (const message of later) join(plugin, turn, message);
   if (!text.trim()) return undefined;
 
-  const captured = capture(plugin, turn, text);
   const request = { query: text.slice(0, LONGEST_QUERY), session: sessionId, ...turn.place };
   const [context] = await Promise.all([
     service.post(agentId, "/v1/context", request).catch((error) => {
@@ -58,27 +61,41 @@ async function onTurn(plugin, event, ctx) {
   return context?.text ? { prependContext: context.text } : undefined;
 }
 
-/** A message that arrives during a turn may be steered into it, and then never gets a turn of its own. */
 function onMessage(plugin, event, ctx) {
   const { sessionKey, senderId, channelId: channel, conversationId: chatId } = ctx;
-  const message = { trigger: "user", sessionKey, channel, senderId, chatId, isGroup: event.isGroup };
-  groupFlags.set(senderKey(message), event.isGroup);
+  const { isGroup, content: text = "" } = event;
+  const message = { trigger: "user", sessionKey, channel, senderId, chatId, isGroup, text, at: new Date() };
+  groupFlags.set(senderKey(message), isGroup);
+  if (text.startsWith("/")) return;
   const turn = running.get(sessionKey);
-  const text = event.content ?? "";
-  if (!turn || text.startsWith("/")) return;
+  if (turn) join(plugin, turn, message);
+  else waiting.set(sessionKey, [...(waiting.get(sessionKey) ?? []), message].slice(-MOST_WAITING));
+}
 
+/** The message that began this turn, and those that came while it was starting. */
+function takeWaiting(ctx, text) {
+  const messages = waiting.get(ctx.sessionKey) ?? [];
+  waiting.delete(ctx.sessionKey);
+  const theirs = messages.filter((message) => senderKey(message) === senderKey(ctx));
+  const own = theirs.find((message) => message.text === text) ?? theirs[0];
+  return { own, later: messages.slice(messages.indexOf(own) + 1) };
+}
+
+/** A message that arrives during a turn may be steered into it, and then never gets a turn of its own. */
+function join(plugin, turn, message) {
   const speaker = locate(message, plugin.config);
   turn.owner &&= speaker.owner;
   turn.overheard ||= audience(speaker) !== audience(turn);
   // If it does get a turn, it is captured twice, and a repeat changes no fact.
-  void capture(plugin, { ...speaker, agentId: turn.agentId, sessionKey, sessionId: turn.sessionId }, text);
+  const { agentId, sessionKey, sessionId } = turn;
+  void capture(plugin, { ...speaker, agentId, sessionKey, sessionId }, message.text, message.at);
 }
 
 /** Never throws. Retries through a short outage: the id and time make a repeat take effect once. */
-async function capture({ service, warn }, turn, text) {
+async function capture({ service, warn }, turn, text, at) {
   if (!turn.spoke || !turn.place || !text.trim() || isIncognito(turn.sessionKey)) return;
   const id = turn.runId ?? randomUUID();
-  const message = { ...turn.place, id, text, session: turn.sessionId, at: new Date() };
+  const message = { ...turn.place, id, text, session: turn.sessionId, at };
   for (const seconds of [...RETRY_SECONDS, undefined]) {
     try {
       await service.post(turn.agentId, "/v1/messages", message, CAPTURE_TIMEOUT_MS);

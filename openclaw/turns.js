@@ -11,9 +11,13 @@ class Recent extends Map {
   }
 }
 
-/** `running` has each session's current turn; `groupFlags`, the `isGroup` of a sender's last message there. */
-export const { running, groupFlags } = (globalThis[Symbol.for("factbus.turns")] ??= {
+/**
+ * For each session: the turn that is `running`, the messages that are `waiting` for one to begin,
+ * and in `groupFlags`, the `isGroup` of each sender's last message.
+ */
+export const { running, waiting, groupFlags } = (globalThis[Symbol.for("factbus.turns")] ??= {
   running: new Recent(),
+  waiting: new Recent(),
   groupFlags: new Recent(),
 });
 

@@ -204,6 +204,14 @@ def test_a_message_steered_into_a_turn_is_captured_and_gains_none_of_its_rights(
     assert plugin.call(group, "remember", **CITY, value="Oslo")["fact"]["audience"] == "group"
 
 
+def test_a_message_that_comes_while_a_turn_is_starting_is_captured(host, space):
+    plugin, first = host(), Turn("stranger", "I live in Porto")
+    for call in (first.dispatch, Turn("stranger", "I live in Lisbon").dispatch, first.prompt):
+        plugin.send(call)
+    eventually(lambda: len(captured(space)) == 2)
+    assert "Lisbon" in space.texts(STRANGER)
+
+
 def test_once_linked_the_owner_is_known_by_what_they_said_in_a_group(host, space):
     space.client.link(OWNER.handle, OWNER_IN_GROUP.handle)
     host().play(Turn("owner in group", "I live in Lisbon"))

@@ -115,8 +115,10 @@ def test_a_message_sent_during_a_turn_is_captured(gateway, space):
         gateway.telegram.write(STRANGER, "hello")
         eventually(lambda: len(gateway.model.requests) > asked, PATIENCE)
         gateway.telegram.write(STRANGER, "I live in Lisbon")
-        learned(space, Place("telegram", str(STRANGER)), "Lisbon")
-        gateway.model.released.set()
+        try:
+            learned(space, Place("telegram", str(STRANGER)), "Lisbon")
+        finally:
+            gateway.model.released.set()
 
     gateway.turn(write_twice, name="steered")
     assert "Lisbon" not in space.texts(AT_HOME)
