@@ -83,7 +83,7 @@ UNSPOKEN = {
     "no sender on a chat channel": ("http", {"channel": "telegram"}, {}, None),
     "webhook": ("cron", key("hook:mail"), {}, None),
     "other agent": ("other agent", {"run": 1}, {}, None),
-    "subagent": ("other agent", key("subagent:1"), {}, None),
+    "subagent": ("subagent", {"run": 1}, {}, None),
 }
 
 

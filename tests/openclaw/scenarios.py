@@ -120,7 +120,7 @@ def test_a_message_sent_during_a_turn_is_captured(gateway, space):
         finally:
             gateway.model.released.set()
 
-    gateway.turn(write_twice, name="steered")
+    gateway.turn(write_twice)
     assert "Lisbon" not in space.texts(AT_HOME)
 
 
