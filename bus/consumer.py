@@ -23,9 +23,11 @@ from bus.lanes import Batch, Held, Lanes
 from bus.leases import Lease, Taken
 from bus.stage import Stage
 from factbus.errors import FactbusError, Unavailable
+from factbus.together import Together
 
 E = TypeVar("E")
 T = TypeVar("T")
+Done = list[tuple[Entry, Forward | None]]
 
 READ = 500
 MAX_HELD_BYTES = 64 * 2**20
@@ -49,6 +51,7 @@ class Consumer(Generic[E]):
         self._isolation = asyncio.Lock()
         self._waits: dict[object, str] = {}  # why each waiting piece of work waits
         self._stopping = False
+        self._finish_together = Together(self._finish_all, size=len)
         self._log = structlog.get_logger().bind(stream=stage.stream.removeprefix(keys.PREFIX))
 
     async def run(self, stop: asyncio.Event) -> None:
@@ -237,13 +240,16 @@ class Consumer(Generic[E]):
         await self._patiently(lambda: entries.bury(self._redis, self._stage.stream, redacted, told))
         await self._finish([(entry, forward)])
 
-    async def _finish(self, done: list[tuple[Entry, Forward | None]]) -> None:
-        stream = self._stage.stream
+    async def _finish(self, done: Done) -> None:
+        await self._patiently(lambda: self._finish_together(done))
+
+    async def _finish_all(self, batches: list[Done]) -> list[None]:
+        stream, done = self._stage.stream, [pair for batch in batches for pair in batch]
         if self._stage.disposable:
-            ids = [entry.id for entry, _ in done]
-            await self._patiently(lambda: call(self._redis, "XACK", stream, keys.GROUPS[stream], *ids))
+            await call(self._redis, "XACK", stream, keys.GROUPS[stream], *(entry.id for entry, _ in done))
         else:
-            await self._patiently(lambda: entries.finish(self._redis, stream, done))
+            await entries.finish(self._redis, stream, done)
+        return [None] * len(batches)
 
     async def _patiently(self, work: Callable[[], Awaitable[T]]) -> T:
         delay = 0.05

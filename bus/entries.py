@@ -4,7 +4,7 @@ A space has at most `WINDOW` messages between `inbound` and Postgres. The rest w
 overflow stream, so that a flood in one space leaves the shared streams short for the others.
 """
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -155,11 +155,11 @@ async def accept(redis: Redis, space: str, agent: str, messages: Iterable[Accept
         raise Busy(f"this space has a backlog near its bound of {bound} messages")
 
 
-async def pending(redis: Redis, space: str, receipts: Sequence[str]) -> set[str]:
-    if not receipts:
-        return set()
-    counts = await call(redis, "HMGET", keys.PENDING, *(f"{space}:{receipt}" for receipt in receipts))
-    return {receipt for receipt, count in zip(receipts, counts, strict=True) if count}
+async def pending(redis: Redis, asked: Sequence[tuple[str, Collection[str]]]) -> list[set[str]]:
+    """For each space and some of its receipts, those that are still on their way."""
+    fields = [f"{space}:{receipt}" for space, receipts in asked for receipt in receipts]
+    counts = iter(await call(redis, "HMGET", keys.PENDING, *fields) if fields else ())
+    return [{receipt for receipt in receipts if next(counts)} for _, receipts in asked]
 
 
 async def command(redis: Redis, space: str, commands: Sequence[bytes]) -> bytes:

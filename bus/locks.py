@@ -7,36 +7,47 @@ from contextlib import asynccontextmanager, suppress
 from redis import exceptions
 from redis.asyncio import Redis
 
-from bus.connection import call
+from bus.connection import call, run
+from factbus.together import Together
+
+_TAKE = """
+local taken = {}
+for i, key in ipairs(KEYS) do taken[i] = redis.call('SET', key, '', 'NX', 'PX', ARGV[1]) and 1 or 0 end
+return taken
+"""
 
 
-async def try_lock(redis: Redis, key: str, seconds: float) -> bool:
-    return bool(await call(redis, "SET", key, "", "NX", "PX", int(seconds * 1000)))
+class Locks:
+    def __init__(self, redis: Redis, seconds: float) -> None:
+        self._redis = redis
+        self._seconds = seconds
+        self.take = Together(self._take)
 
+    async def wait_for(self, key: str) -> None:
+        delay = 0.002
+        while not await self.take(key):
+            await asyncio.sleep(delay)
+            delay = min(delay * 2, 0.1)
 
-async def wait_for_lock(redis: Redis, key: str, seconds: float) -> None:
-    delay = 0.002
-    while not await try_lock(redis, key, seconds):
-        await asyncio.sleep(delay)
-        delay = min(delay * 2, 0.1)
+    @asynccontextmanager
+    async def renewing(self, key: str) -> AsyncIterator[None]:
+        """Keep a lock during slow work, and free it if the work fails."""
 
+        async def renew() -> None:
+            while not renewal.cancelling():  # the driver can swallow a cancel
+                await asyncio.sleep(self._seconds / 3)
+                with suppress(exceptions.RedisError):
+                    await call(self._redis, "PEXPIRE", key, int(self._seconds * 1000))
 
-@asynccontextmanager
-async def renewing(redis: Redis, key: str, seconds: float) -> AsyncIterator[None]:
-    """Keep a lock during slow work, and free it if the work fails."""
-
-    async def renew() -> None:
-        while not renewal.cancelling():  # the driver can swallow a cancel
-            await asyncio.sleep(seconds / 3)
+        renewal = asyncio.create_task(renew())
+        try:
+            yield
+        except BaseException:
             with suppress(exceptions.RedisError):
-                await call(redis, "PEXPIRE", key, int(seconds * 1000))
+                await call(self._redis, "DEL", key)
+            raise
+        finally:
+            renewal.cancel()
 
-    renewal = asyncio.create_task(renew())
-    try:
-        yield
-    except BaseException:
-        with suppress(exceptions.RedisError):
-            await call(redis, "DEL", key)
-        raise
-    finally:
-        renewal.cancel()
+    async def _take(self, keys: list[str]) -> list[bool]:
+        return [bool(taken) for taken in await run(self._redis, _TAKE, keys, [int(self._seconds * 1000)])]

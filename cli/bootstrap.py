@@ -15,6 +15,6 @@ def prepare(database_url: str, token: str | None) -> str:
 
 async def _admin_token(database_url: str, token: str | None) -> str:
     async with Database(database_url) as database:
-        if token and await tokens.caller(database, token):
+        if token and any(await tokens.callers(database, [token])):
             return token
         return await tokens.create(database, "default", "operator", "admin")

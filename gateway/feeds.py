@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Annotated, Literal
 
@@ -12,7 +12,7 @@ from msgspec import Meta
 from factbus.errors import Unauthorized, Unavailable
 from factbus.models import Placed, Update
 from gateway.hub import Hub
-from gateway.permissions import AGENTS, authorize, check_whole_space, place_for
+from gateway.permissions import check_whole_space, inbox_chats, place_for
 from memory.audiences import EVERYONE, SPACE, agent_key, token_key
 from memory.changes import Change
 from storage import changes, handles
@@ -32,19 +32,26 @@ class FeedQuery(Placed, kw_only=True):
 class Feed:
     """A subscriber that falls behind loses its queue and is served from the change log, so it costs no memory."""
 
-    def __init__(self, database: Database, hub: Hub, token: str, caller: Caller, query: FeedQuery) -> None:
+    def __init__(
+        self,
+        database: Database,
+        hub: Hub,
+        check_again: Callable[[], Awaitable[Caller]],
+        caller: Caller,
+        query: FeedQuery,
+    ) -> None:
         if query.scope:
             check_whole_space(caller, query.place)
         self.cursor = caller.seq if query.after is None else query.after
-        self._database = database
         self._space = database.space(caller.space)
         self._hub = hub
-        self._token = token
+        self._check_again = check_again
         self._caller = caller
         self._query = query
         self._place = place_for(caller, query.place)
         self._queue: deque[Change] = deque()
         self._queued_bytes = 0
+        self._inbox_chats: list[str] | None = None
         self._behind = True
         self._closed = False
         self._wake = asyncio.Event()
@@ -63,7 +70,7 @@ class Feed:
                 if self._closed:
                     return
                 # A link, an unlink or a revocation may have changed what this subscriber may see.
-                self._caller = await authorize(self._database, self._token, AGENTS)
+                self._caller = await self._check_again()
                 self.cursor = self._caller.seq
                 yield _frame(self.cursor, msgspec.json.encode(Update(self.cursor, "reload")))
 
@@ -71,6 +78,7 @@ class Feed:
         caller = self._caller
         views = [SPACE] if self._query.scope else (await handles.viewpoint(self._space, self._place)).readers
         readers = [*views, agent_key(caller.agent), token_key(caller.token_id), EVERYONE]
+        self._inbox_chats = await inbox_chats(self._space, caller)
         self._behind = True
         stop = self._hub.listen(caller.space, caller.seq, readers, self._enqueue)
         try:
@@ -125,7 +133,10 @@ class Feed:
         self._wake.set()
 
     def _wants(self, change: Change) -> bool:
-        return self._query.replica or change.route.kind != "amended"
+        route = change.route
+        if route.kind == "inbox" and route.about and self._inbox_chats is not None:
+            return route.about[-1] in self._inbox_chats
+        return self._query.replica or route.kind != "amended"
 
     def _frames(self, page: Iterable[Change]) -> bytes:
         frames = []

@@ -14,7 +14,7 @@ from bus.consumer import describe
 from factbus import wire
 from factbus.errors import ERRORS, FactbusError, Invalid, TooLarge, Unavailable
 from factbus.models import MAX_BODY, SEQ_HEADER, ErrorReply, Problem, Role
-from gateway.permissions import authorize, bearer
+from gateway.permissions import bearer
 from gateway.service import Service
 from storage.database import Space
 from storage.tokens import Caller
@@ -71,7 +71,7 @@ def allow(roles: tuple[Role, ...]) -> list[Callable[[Any, BaseRouteHandler], Any
 
     async def guard(call: Call, _: BaseRouteHandler) -> None:
         call.token = bearer(call.headers.get("authorization", ""))
-        call.caller = await authorize(call.service.database, call.token, roles)
+        call.caller = await call.service.doorkeeper.authorize(call.token, roles)
 
     return [guard]
 

@@ -2,8 +2,9 @@
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import msgspec
 import structlog
@@ -14,11 +15,13 @@ from bus.connection import call
 from bus.entries import Accepted
 from factbus.errors import FactbusError, Unavailable
 from factbus.models import Message, Receipt
+from factbus.together import Together
 from gateway.signals import Signals, indexed_name
 from language.intake import admit
 from memory.messages import receipt_id
-from storage import changes, messages, vectors
-from storage.database import Database
+from storage import messages, vectors
+from storage.database import Database, Space
+from storage.shared import Shared
 
 WAIT_SECONDS = 25
 
@@ -31,6 +34,9 @@ class Intake:
         self._redis = redis
         self._signals = signals
         self._max_backlog = max_backlog
+        self._pending = Together(partial(entries.pending, redis))
+        self._stored = Shared(partial(messages.load, shape=Receipt))
+        self._progress = Shared(self._read_progress)
 
     async def accept(
         self, space: str, agent: str, said: Sequence[Message], key: str | None = None
@@ -58,8 +64,8 @@ class Intake:
 
     async def receipts(self, space: str, ids: list[str]) -> dict[str, Receipt]:
         # Redis first: a message is committed before it stops being pending, so it is never in neither.
-        pending = await entries.pending(self._redis, space, ids)
-        stored = await messages.load(self._database.space(space), ids, Receipt)
+        pending = await self._pending((space, ids))
+        stored = await self._stored(self._database.space(space), ids)
         return stored | {receipt: Receipt(receipt, "pending") for receipt in pending}
 
     async def settled(self, space: str, ids: list[str]) -> tuple[list[Receipt], int | None]:
@@ -67,10 +73,12 @@ class Intake:
         deadline = time.monotonic() + WAIT_SECONDS
         with self._signals.watch(ids) as watch:
             while time.monotonic() < deadline:
-                watch.missing &= await entries.pending(self._redis, space, list(watch.missing))
+                watch.missing &= await self._pending((space, list(watch.missing)))
                 if await watch.wait():
                     break
-        found = await (self.receipts(space, ids) if watch.missing else self._stored(space, ids))
+        found = await (
+            self.receipts(space, ids) if watch.missing else self._stored(self._database.space(space), ids)
+        )
         if len(found) < len(set(ids)):
             raise Unavailable("Redis lost messages before they were stored: send them again")
         receipts = [found[receipt] for receipt in ids]
@@ -78,25 +86,22 @@ class Intake:
             return receipts, None
         return receipts, await self._searchable(space, any(receipt.facts for receipt in receipts), deadline)
 
-    async def _stored(self, space: str, ids: list[str]) -> dict[str, Receipt]:
-        return await messages.load(self._database.space(space), ids, Receipt)
-
     async def _searchable(self, name: str, needs_vectors: bool, deadline: float) -> int | None:
-        """Waits for vectors only while some worker is making them: keywords find facts without."""
-        space = self._database.space(name)
-        embedder = needs_vectors and await call(self._redis, "GET", keys.EMBEDDING)
-        if not embedder:
-            return (await changes.span(space)).seq
-        with self._signals.watch([signal := indexed_name(name)]) as watch:
-            indexed, seq = await vectors.progress(space, embedder.decode())
-            while indexed < seq:
+        space, signal = self._database.space(name), indexed_name(name)
+        with self._signals.watch([signal]) as watch:
+            indexed, seq = (await self._progress(space, [name]))[name]
+            while needs_vectors and indexed < seq:
                 if time.monotonic() > deadline:
                     return None
                 if await watch.wait():
                     indexed = watch.heard[signal]
                     watch.missing.add(signal)
-                elif await call(self._redis, "EXISTS", keys.EMBEDDING):
-                    indexed, _ = await vectors.progress(space, embedder.decode())
                 else:
-                    break
+                    indexed, _ = (await self._progress(space, [name]))[name]
         return seq
+
+    async def _read_progress(self, space: Space, _: Collection[str]) -> dict[str, tuple[int, int]]:
+        """Vectors are waited for only while some worker is making them: keywords find facts without."""
+        embedder = await call(self._redis, "GET", keys.EMBEDDING)
+        indexed, seq = await vectors.progress(space, embedder.decode() if embedder else "")
+        return {space.name: (indexed if embedder else seq, seq)}

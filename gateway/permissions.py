@@ -1,9 +1,12 @@
 """What a token may do."""
 
+from functools import partial
+
 from factbus.errors import Forbidden, Invalid, Unauthorized
 from factbus.models import Place, Role
-from storage import tokens
-from storage.database import Database
+from factbus.together import Together
+from storage import handles, tokens
+from storage.database import Database, Space
 from storage.tokens import Caller
 
 ANYONE: tuple[Role, ...] = ("adapter", "agent", "admin")
@@ -18,14 +21,19 @@ def bearer(authorization: str) -> str:
     return token.strip()
 
 
-async def authorize(database: Database, token: str, roles: tuple[Role, ...]) -> Caller:
+class Doorkeeper:
     """Asks Postgres every time, so a revoked token stops working at once."""
-    caller = await tokens.caller(database, token)
-    if caller is None:
-        raise Unauthorized("the token is unknown or revoked")
-    if caller.role not in roles:
-        raise Forbidden(f"this needs a token with the role {' or '.join(roles)}")
-    return caller
+
+    def __init__(self, database: Database) -> None:
+        self._callers = Together(partial(tokens.callers, database), trips=2)
+
+    async def authorize(self, token: str, roles: tuple[Role, ...]) -> Caller:
+        caller = await self._callers(token)
+        if caller is None:
+            raise Unauthorized("the token is unknown or revoked")
+        if caller.role not in roles:
+            raise Forbidden(f"this needs a token with the role {' or '.join(roles)}")
+        return caller
 
 
 def place_for(caller: Caller, named: Place | None, *, shared: bool = False) -> Place | None:
@@ -43,3 +51,13 @@ def check_whole_space(caller: Caller, named: Place | None) -> None:
         raise Forbidden("a token that is bound to a place cannot use `scope=space`")
     if named:
         raise Invalid("give a place or `scope=space`, not both")
+
+
+async def inbox_chats(space: Space, caller: Caller) -> list[str] | None:
+    """The chats whose messages the caller may read in its agent's inbox; None for all.
+
+    An agent that serves several places must not pass what came from one to a token bound to another.
+    """
+    if caller.place and await tokens.serves_elsewhere(space, caller.agent, caller.place):
+        return (await handles.viewpoint(space, caller.place)).homes
+    return None

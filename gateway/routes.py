@@ -177,7 +177,8 @@ async def updates(request: Call) -> Stream:
     service, last = request.service, request.headers.get("last-event-id")
     # A browser that reconnects repeats its first URL, so the header is the newer of the two.
     query = request.query(FeedQuery, after=last) if last else request.query(FeedQuery)
-    feed = Feed(service.database, service.hub, request.token, request.caller, query)
+    check_again = partial(service.doorkeeper.authorize, request.token, AGENTS)
+    feed = Feed(service.database, service.hub, check_again, request.caller, query)
     service.feeds.add(feed)
     headers = {SEQ_HEADER: str(feed.cursor), "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
     return Stream(feed.events(), media_type="text/event-stream", headers=headers)

@@ -14,6 +14,7 @@ from factbus.tasks import cancel
 from gateway.feeds import Feed
 from gateway.hub import Hub
 from gateway.intake import Intake
+from gateway.permissions import Doorkeeper
 from gateway.reads import ReadLog
 from gateway.retrieval import Retrieval
 from gateway.shelves import Shelves
@@ -32,6 +33,7 @@ class Service:
         self.database = Database(settings.database_url, connections=8)
         self.redis = connect(settings.redis_url)
         self.embedder = open_embedder(settings)
+        self.doorkeeper = Doorkeeper(self.database)
         self.signals = Signals(self.redis)
         self.hub = Hub(self.database, self.redis)
         self.intake = Intake(self.database, self.redis, self.signals, settings.max_backlog)

@@ -20,7 +20,7 @@ from factbus.tools import (
     Write,
 )
 from gateway import graph, lookups
-from gateway.permissions import place_for
+from gateway.permissions import inbox_chats, place_for
 from gateway.service import Service
 from language.masking import mask_value
 from storage import handles, inbox
@@ -78,9 +78,10 @@ async def _read(service: Service, caller: Caller, arguments: Placed) -> tuple[St
     """The answer, the facts that count as read, and the `seq`."""
     space = service.database.space(caller.space)
     if isinstance(arguments, Inbox):
+        chats = await inbox_chats(space, caller)
         if arguments.ack:
-            await inbox.mark_read(space, caller.agent, arguments.ack)
-        letters = await inbox.read(space, caller.agent, arguments.unread_only, arguments.limit)
+            await inbox.mark_read(space, caller.agent, chats, arguments.ack)
+        letters = await inbox.read(space, caller.agent, chats, arguments.unread_only, arguments.limit)
         return InboxMessages(letters), [], caller.seq
     viewpoint = await handles.viewpoint(space, arguments.place)
     match arguments:

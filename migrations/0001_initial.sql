@@ -27,7 +27,7 @@ CREATE TABLE factbus.agents (
 
 CREATE TABLE factbus.tokens (
     id text PRIMARY KEY,
-    hash bytea NOT NULL UNIQUE,
+    hash text COLLATE "C" NOT NULL UNIQUE,  -- SHA-256, in hex
     space text NOT NULL,
     agent text NOT NULL,
     role text NOT NULL CHECK (role IN ('agent', 'adapter', 'admin')),

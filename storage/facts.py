@@ -3,10 +3,9 @@
 from datetime import datetime
 from typing import LiteralString
 
-from memory.fold import State
 from memory.views import Row
 from storage.database import Space, as_json
-from storage.rows import COLUMNS, decode, decode_state
+from storage.rows import COLUMNS, decode
 
 _UNEXPIRED: LiteralString = "(expires_at IS NULL OR expires_at > %(now)s)"
 _VISIBLE: LiteralString = f"shown AND {_UNEXPIRED}"
@@ -68,24 +67,6 @@ async def page_of_space(space: Space, after: tuple[str, str], limit: int, now: d
         now=now,
     )
     return decode(found)
-
-
-async def keyed(space: Space, reader: str, notes: str, limit: int, now: datetime) -> list[State]:
-    """An audience's own keyed facts, newest first. The topic prefix `notes` is not even read."""
-    found = await space.rows(
-        f"""SELECT state::text FROM (
-                (SELECT state, seq, own FROM factbus.facts
-                 WHERE space = %(space)s AND reader = %(reader)s AND topic < %(notes)s AND {_VISIBLE})
-                UNION ALL
-                (SELECT state, seq, own FROM factbus.facts
-                 WHERE space = %(space)s AND reader = %(reader)s AND topic > %(notes)s || '~' AND {_VISIBLE})) f
-            WHERE own AND state->'fact'->>'kind' <> 'note' ORDER BY seq DESC LIMIT %(limit)s""",
-        reader=reader,
-        notes=notes,
-        limit=limit,
-        now=now,
-    )
-    return [decode_state(state) for (state,) in found]
 
 
 async def edges_from(

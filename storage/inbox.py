@@ -1,13 +1,17 @@
 """Agents' inboxes."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, LiteralString
 
 import msgspec
 
 from factbus.models import InboxMessage
 from memory.records import Letter
 from storage.database import Space, Transaction, as_json
+
+# `about` is empty, or holds the sender's handle and then the chat.
+_THEIRS: LiteralString = """space = %(space)s AND recipient = %(agent)s
+    AND (%(chats)s::text[] IS NULL OR about = '{}' OR about[2] = ANY (%(chats)s::text[]))"""
 
 
 async def add(transaction: Transaction, letters: Iterable[Letter]) -> int:
@@ -26,26 +30,30 @@ async def add(transaction: Transaction, letters: Iterable[Letter]) -> int:
     return len(added)
 
 
-async def mark_read(space: Space, agent: str, ids: list[str]) -> None:
+async def mark_read(space: Space, agent: str, chats: list[str] | None, ids: list[str]) -> None:
     await space.rows(
-        "UPDATE factbus.inbox SET read = true WHERE space = %(space)s AND recipient = %(agent)s AND id = ANY (%(ids)s)",
+        f"UPDATE factbus.inbox SET read = true WHERE {_THEIRS} AND id = ANY (%(ids)s)",
         agent=agent,
+        chats=chats,
         ids=ids,
     )
 
 
-async def read(space: Space, agent: str, unread_only: bool, limit: int) -> list[InboxMessage]:
+async def read(
+    space: Space, agent: str, chats: list[str] | None, unread_only: bool, limit: int
+) -> list[InboxMessage]:
     """The oldest unread messages and, while there is room, the newest read ones."""
     found = await space.rows(
-        """SELECT body::text, read FROM (
-               (SELECT * FROM factbus.inbox WHERE space = %(space)s AND recipient = %(agent)s AND NOT read
+        f"""SELECT body::text, read FROM (
+               (SELECT * FROM factbus.inbox WHERE {_THEIRS} AND NOT read
                 ORDER BY at LIMIT %(limit)s)
                UNION ALL
-               (SELECT * FROM factbus.inbox WHERE space = %(space)s AND recipient = %(agent)s AND read
+               (SELECT * FROM factbus.inbox WHERE {_THEIRS} AND read
                 AND NOT %(unread_only)s ORDER BY at DESC LIMIT %(limit)s)
                LIMIT %(limit)s) m
            ORDER BY at""",
         agent=agent,
+        chats=chats,
         unread_only=unread_only,
         limit=limit,
     )

@@ -12,7 +12,7 @@ from factbus.models import Place, Role
 from memory.audiences import token_key
 from memory.changes import Log
 from storage import changes
-from storage.database import Database, as_json
+from storage.database import Database, Space, as_array, as_json
 
 
 class Caller(Struct):
@@ -55,7 +55,7 @@ async def create(
                ON CONFLICT (space, name) DO UPDATE SET display_name = coalesce(%(display_name)s, a.display_name))
            INSERT INTO factbus.tokens (id, hash, space, agent, role, place)
            VALUES (%(id)s, %(hash)s, %(space)s, %(agent)s, %(role)s, %(place)s::json)""",
-        id=_hash(token).hex()[:12],
+        id=_hash(token)[:12],
         hash=_hash(token),
         space=space,
         agent=agent,
@@ -66,18 +66,33 @@ async def create(
     return token
 
 
-async def caller(database: Database, token: str) -> Caller | None:
+async def callers(database: Database, tokens: list[str]) -> list[Caller | None]:
     found = await database.rows(
-        """SELECT json_build_object(
-                      'token_id', t.id, 'space', t.space, 'agent', t.agent, 'display_name', a.display_name,
-                      'role', t.role, 'place', t.place, 'seq', s.seq, 'indexed', s.indexed)::text
+        """SELECT t.hash, t.id, t.space, t.agent, a.display_name, t.role, t.place::text, s.seq, s.indexed
            FROM factbus.tokens t
            JOIN factbus.agents a ON (a.space, a.name) = (t.space, t.agent)
            JOIN factbus.spaces s ON s.name = t.space
-           WHERE t.hash = %(hash)s AND t.revoked_at IS NULL""",
-        hash=_hash(token),
+           WHERE t.hash = ANY (%(hashes)s::text[]) AND t.revoked_at IS NULL""",
+        hashes=as_array({_hash(token) for token in tokens}),
     )
-    return msgspec.json.decode(found[0][0], type=Caller) if found else None
+    by_hash = {
+        hashed: Caller(
+            token_id, space, agent, name, role, place and msgspec.json.decode(place, type=Place), *marks
+        )
+        for hashed, token_id, space, agent, name, role, place, *marks in found
+    }
+    return [by_hash.get(_hash(token)) for token in tokens]
+
+
+async def serves_elsewhere(space: Space, agent: str, place: Place) -> bool:
+    """Whether the agent has ever had a token that is not bound to this place."""
+    found = await space.rows(
+        """SELECT 1 FROM factbus.tokens
+           WHERE space = %(space)s AND agent = %(agent)s AND place::jsonb IS DISTINCT FROM %(place)s::jsonb LIMIT 1""",
+        agent=agent,
+        place=as_json(place),
+    )
+    return bool(found)
 
 
 async def listing(database: Database, space: str | None) -> list[Token]:
@@ -109,5 +124,5 @@ async def revoke(database: Database, id_or_token: str) -> None:
         await changes.append(transaction, log.changes)
 
 
-def _hash(token: str) -> bytes:
-    return hashlib.sha256(token.encode()).digest()
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

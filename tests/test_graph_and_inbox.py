@@ -99,3 +99,15 @@ def test_an_unknown_recipient_is_an_error_that_lists_near_names(space):
     space.agent("pepper")
     with pytest.raises(NotFound, match=r"near names: pepper$"):
         space.client.send("Peper", "hello")
+
+
+def test_a_bound_token_of_an_agent_that_serves_many_reads_only_its_own_chats_messages(space):
+    for_ada, for_bob = space.agent("desk", place=ADA), space.agent("desk", place=BOB)
+    only_bobs = space.agent("bob's assistant", place=BOB)
+    with for_bob.subscribe() as updates:
+        private = space.client.send("broadcast", "from ada's chat", ADA)
+        space.client.send("desk", "from nowhere")
+        assert [update.message.message for update in heard(space, updates)] == ["from nowhere"]
+    assert [one.message for one in for_bob.inbox(ack=[private])] == ["from nowhere"]
+    assert [one.message for one in for_ada.inbox(unread_only=True)] == ["from ada's chat", "from nowhere"]
+    assert [one.id for one in only_bobs.inbox()] == [private]

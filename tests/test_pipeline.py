@@ -161,3 +161,15 @@ def test_logs_follow_a_message_by_its_id_and_hold_no_text(space):
     events = {line.split()[2] for line in space.stack.log_text().splitlines() if receipt.id in line}
     assert events == {"event=accepted", "event=filtered", "event=extracted", "event=settled"}
     assert "Zebulon" not in space.stack.log_text()
+
+
+def test_the_model_is_shown_an_old_key_among_many_newer_ones_and_no_other_audiences(model_stack, model):
+    space = model_stack.space()
+    space.client.remember("user", "bicycle lock code", "1234", SLACK)
+    space.client.remember("user", "bicycle brand", "somebody else's", STRANGER)
+    newer = [{"category": "note to self", "key": f"k{n}", "value": n} for n in range(150)]
+    calls = [{"tool": "remember", "arguments": one | {"channel": "slack", "sender": "U024"}} for one in newer]
+    space.http.post("/v1/batch", json={"calls": calls})
+    space.say("I changed the combination on my bicycle to 9876", SLACK)
+    prompt = repr(model.requests[-1])
+    assert ("bicycle lock code" in prompt, "bicycle brand" in prompt) == (True, False)

@@ -15,7 +15,7 @@ from redis.asyncio import Redis
 from bus import keys
 from bus.connection import call, channel
 from bus.entries import Entry
-from bus.locks import renewing, try_lock
+from bus.locks import Locks
 from bus.stage import Stage
 from factbus.errors import Unavailable
 from language.embedders import Embedder
@@ -37,6 +37,7 @@ class Indexer(Stage[None]):
         self._redis = redis
         self._embedder = embedder
         self._lease = lease
+        self._locks = Locks(redis, lease)
         self._woken = asyncio.Event()
         self._trouble: str | None = None
 
@@ -90,9 +91,9 @@ class Indexer(Stage[None]):
     async def _advance(self, name: str) -> bool:
         """Embed one batch of a space, and say whether more is waiting."""
         lock, space, embedder = keys.lock(f"index:{name}"), self._database.space(name), self._embedder.name
-        if not await try_lock(self._redis, lock, self._lease):
+        if not await self._locks.take(lock):
             return False
-        async with renewing(self._redis, lock, self._lease):
+        async with self._locks.renewing(lock):
             indexed, seq = await vectors.progress(space, embedder)
             rows = await vectors.lacking(space, embedder, indexed, seq, BATCH)
             embedded = await self._embedder.embed([words(row.state.fact) for row in rows])

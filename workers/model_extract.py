@@ -3,27 +3,26 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextvars import ContextVar
-from datetime import UTC, datetime
+from functools import partial
 
 from redis.asyncio import Redis
 
 from bus import keys
 from bus.entries import WINDOW
 from bus.events import Candidate, Outcome
-from bus.locks import renewing, wait_for_lock
+from bus.locks import Locks
 from bus.usage import add_usage
-from factbus.models import SPEAKER
+from factbus.together import Together
 from language.model import ModelExtractor
-from memory.audiences import Viewpoint, chat_key, origin_keys
-from memory.drafts import NOTE, Extraction, KnownKey
+from language.model.prompt import stems
+from memory.audiences import chat_key, origin_keys, person_key
+from memory.drafts import Extraction, KnownKey
 from memory.messages import Settled, is_erased, replaces
 from memory.settings import Settings
-from memory.slots import Subject
-from storage import facts, handles, messages, watermarks
+from storage import handles, known, messages, watermarks
 from storage.database import Database, Space
+from storage.shared import Shared
 from workers.extract import Extract, outcome_of
-
-KNOWN_KEYS = 300
 
 _usage: ContextVar[Counter[str]] = ContextVar("usage")
 
@@ -38,28 +37,28 @@ class ModelExtract(Extract):
         self.model = ModelExtractor(settings, _count_call)
         super().__init__(self.model)
         self.concurrency = settings.model_calls
-        self._lease = settings.lease
         self._database = database
-        self._redis = redis
+        self._locks = Locks(redis, settings.lease)
+        self._add_usage = Together(partial(add_usage, redis))
+        self._persons = Shared(handles.persons)
+        self._stored = Shared(partial(messages.load, shape=Settled))
+        self._watermarks = Shared(watermarks.load)
+        self._newest_keys = Shared(known.newest)
 
     def lane(self, event: Candidate) -> str:
         return chat_key(event.message.place)
 
     async def _extract(self, space: str, candidates: Sequence[Candidate]) -> list[Outcome]:
-        stored = self._database.space(space)
-        viewpoint = await handles.viewpoint(stored, candidates[0].message.place)
-        lock = keys.lock(f"extract:{space}:{viewpoint.audience}")
-        await wait_for_lock(self._redis, lock, self._lease)
-        async with renewing(self._redis, lock, self._lease):
-            unread = await _unread(stored, candidates)
-            known = await _known_keys(stored, viewpoint)
-            _usage.set(usage := Counter[str]())
-            try:
-                extractions = (
-                    await self._extractor.extract([one.turn for one in unread], known) if unread else []
-                )
-            finally:
-                await add_usage(self._redis, space, usage)
+        stored, place = self._database.space(space), candidates[0].message.place
+        if place.group:
+            audience = chat_key(place)
+        else:
+            audience = person_key((await self._persons(stored, [place.handle]))[place.handle])
+        lock = keys.lock(f"extract:{space}:{audience}")
+        await self._locks.wait_for(lock)
+        async with self._locks.renewing(lock):
+            unread = await self._unread(stored, candidates)
+            extractions = await self._ask_model(stored, audience, unread) if unread else []
         read = {id(one): extraction for one, extraction in zip(unread, extractions, strict=True)}
         # The resolver discards the others, unless the copy that it expects is lost.
         skipped = Extraction(failed=True, reason="another copy of it was being read")
@@ -67,31 +66,32 @@ class ModelExtract(Extract):
         outcomes[-1].lock = lock
         return outcomes
 
+    async def _unread(self, space: Space, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """The candidates that are neither erased nor copies, oldest first. The model sees no others."""
+        stored = await self._stored(space, [one.receipt for one in candidates])
+        marks = await self._watermarks(
+            space, {key for one in candidates for key in origin_keys(one.message.place)}
+        )
+        unread = []
+        for candidate in candidates:
+            receipt, message = candidate.receipt, candidate.message
+            if replaces(message, stored.get(receipt)) and not is_erased(message.place, message.at, marks):
+                stored[receipt] = Settled(id=receipt, status="pending", message=message)
+                unread.append(candidate)
+        return sorted(unread, key=lambda candidate: candidate.turn.at)
+
+    async def _ask_model(self, space: Space, audience: str, unread: list[Candidate]) -> list[Extraction]:
+        turns = [candidate.turn for candidate in unread]
+        shown: list[KnownKey] = (await self._newest_keys(space, [audience])).get(audience, [])
+        if len(shown) == known.MOST:
+            shown = shown + await known.matching(space, audience, stems(turns))
+        _usage.set(usage := Counter[str]())
+        try:
+            return await self._extractor.extract(turns, shown)
+        finally:
+            if usage:
+                await self._add_usage((space.name, usage))
+
 
 def _count_call(prompt_tokens: int, completion_tokens: int) -> None:
     _usage.get().update(calls=1, prompt_tokens=prompt_tokens, completion_tokens=completion_tokens)
-
-
-async def _unread(space: Space, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """The candidates that are neither erased nor copies, oldest first. The model sees no others."""
-    stored = await messages.load(space, [candidate.receipt for candidate in candidates], Settled)
-    marks = await watermarks.load(
-        space, {key for one in candidates for key in origin_keys(one.message.place)}
-    )
-    unread = []
-    for candidate in candidates:
-        message = candidate.message
-        if replaces(message, stored.get(candidate.receipt)) and not is_erased(
-            message.place, message.at, marks
-        ):
-            stored[candidate.receipt] = Settled(id=candidate.receipt, status="pending", message=message)
-            unread.append(candidate)
-    return sorted(unread, key=lambda candidate: candidate.turn.at)
-
-
-async def _known_keys(space: Space, viewpoint: Viewpoint) -> list[KnownKey]:
-    notes = Subject(SPEAKER).prefix(NOTE)
-    states = await facts.keyed(space, viewpoint.audience, notes, KNOWN_KEYS, datetime.now(UTC))
-    return [
-        KnownKey(f.bare_category, f.key, f.value, f.kind, f.about) for f in (state.fact for state in states)
-    ]

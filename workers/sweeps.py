@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from redis.asyncio import Redis
 
 from bus import entries, facts, keys
-from bus.locks import try_lock
+from bus.locks import Locks
 from factbus.models import Tier
 from memory.settings import Settings
 from memory.slots import Slot
@@ -33,7 +33,7 @@ class Sweeper:
         """The names of the sweeps that have work. Asking is cheap enough to do every second."""
         lapsed = await rows.lapsed(self._database, datetime.now(UTC), 1)
         idle = [await tiers.idle(self._database, tier, seconds, 1) for tier, _, seconds in self._steps]
-        untrimmed = await try_lock(self._redis, keys.lock("trim"), TRIM_SECONDS)
+        untrimmed = await Locks(self._redis, TRIM_SECONDS).take(keys.lock("trim"))
         return [name for name, due in (("expire", lapsed), ("demote", any(idle)), ("trim", untrimmed)) if due]
 
     async def expire(self) -> None:

@@ -1,23 +1,15 @@
-"""Writes that are made at the same time share a request. A lone one goes at once."""
+"""Writes that are made at the same time share a request."""
 
-import asyncio
-from collections import deque
-from typing import NamedTuple
+from functools import partial
 
 import msgspec
 
-from factbus.models import Problem
+from factbus.models import MAX_BATCH, Problem
+from factbus.together import Together
 from factbus.transport import Reply, Transport, error_of
 
-IN_FLIGHT = 2
-MAX_CALLS = 250
-MAX_BYTES = 2**20
-
-
-class _Write(NamedTuple):
-    tool: str
-    arguments: bytes
-    result: asyncio.Future[Reply]
+Write = tuple[str, bytes]
+"""A tool, and its arguments as JSON. They must hold a `request_id`, since they may be sent again."""
 
 
 class _Result(msgspec.Struct):
@@ -28,51 +20,20 @@ class _Result(msgspec.Struct):
 _decode = msgspec.json.Decoder(dict[str, list[_Result]]).decode
 
 
-class Batcher:
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
-        self._waiting: deque[_Write] = deque()
-        self._senders: set[asyncio.Task[None]] = set()
+def writer(transport: Transport) -> Together[Write, Reply]:
+    # Counting each started kilobyte keeps a request within the limits of both count and size.
+    return Together(
+        partial(_send, transport), trips=2, room=MAX_BATCH, size=lambda write: len(write[1]) // 1024 + 1
+    )
 
-    async def write(self, tool: str, arguments: bytes) -> Reply:
-        """The arguments must hold a `request_id`, since they may be sent again."""
-        write = _Write(tool, arguments, asyncio.get_running_loop().create_future())
-        self._waiting.append(write)
-        self._senders = {sender for sender in self._senders if not sender.done()}
-        if len(self._senders) < IN_FLIGHT:
-            self._senders.add(asyncio.create_task(self._drain()))
-        return await write.result
 
-    async def _drain(self) -> None:
-        while self._waiting:
-            writes = [self._waiting.popleft()]
-            size = len(writes[0].arguments)
-            while self._waiting and len(writes) < MAX_CALLS:
-                if (size := size + len(self._waiting[0].arguments)) > MAX_BYTES:
-                    break
-                writes.append(self._waiting.popleft())
-            results: list[Reply | Exception]
-            try:
-                results = await self._send(writes)
-            except Exception as error:
-                results = [error] * len(writes)
-            for write, result in zip(writes, results, strict=True):
-                if write.result.cancelled():
-                    continue
-                if isinstance(result, Exception):
-                    write.result.set_exception(result)
-                else:
-                    write.result.set_result(result)
-
-    async def _send(self, writes: list[_Write]) -> list[Reply | Exception]:
-        if len(writes) == 1:
-            path = f"/v1/tools/{writes[0].tool}"
-            return [await self._transport.request("POST", path, writes[0].arguments, retry=True)]
-        calls = [{"tool": write.tool, "arguments": msgspec.Raw(write.arguments)} for write in writes]
-        body, seq = await self._transport.request(
-            "POST", "/v1/batch", msgspec.json.encode({"calls": calls}), retry=True
-        )
-        return [
-            error_of(one.error) if one.error else Reply(bytes(one.reply), seq)
-            for one in _decode(body)["results"]
-        ]
+async def _send(transport: Transport, writes: list[Write]) -> list[Reply | Exception]:
+    if len(writes) == 1:
+        return [await transport.request("POST", f"/v1/tools/{writes[0][0]}", writes[0][1], retry=True)]
+    calls = [{"tool": tool, "arguments": msgspec.Raw(arguments)} for tool, arguments in writes]
+    body, seq = await transport.request(
+        "POST", "/v1/batch", msgspec.json.encode({"calls": calls}), retry=True
+    )
+    return [
+        error_of(one.error) if one.error else Reply(bytes(one.reply), seq) for one in _decode(body)["results"]
+    ]

@@ -12,8 +12,7 @@ from weakref import WeakSet
 
 import msgspec
 
-from factbus import exports, models, operations, tools
-from factbus.batching import Batcher
+from factbus import batching, exports, models, operations, tools
 from factbus.cache import Cache, Replica
 from factbus.errors import Invalid
 from factbus.models import (
@@ -52,7 +51,7 @@ class AsyncClient:
         patience: float = 30,
     ) -> None:
         self._transport = Transport(url, token, patience)
-        self._batcher = Batcher(self._transport)
+        self._write_tool = batching.writer(self._transport)
         self._replica = Replica(self._transport, cache) if cache else None
         self._tasks: list[asyncio.Task[None]] = []
         self._subscriptions: WeakSet[Subscription] = WeakSet()
@@ -301,7 +300,7 @@ class AsyncClient:
             return await self._read("POST", f"/v1/tools/{name}", shape, fields)
         if not fields.get("request_id"):
             fields["request_id"] = secrets.token_hex(16)
-        return self._written(await self._batcher.write(name, encode(fields)), shape)
+        return self._written(await self._write_tool((name, encode(fields))), shape)
 
     async def _read(
         self, method: str, path: str, shape: type[T], body: object = None, query: Query | None = None

@@ -78,7 +78,9 @@ def _definition(name: str, shape: type[Placed], audience: Audience | None) -> De
 
 
 def _flat(schema: dict[str, Any]) -> dict[str, Any]:
-    given = next((option for option in schema.get("anyOf", ()) if option != {"type": "null"}), {})
+    given: dict[str, Any] = next(
+        (option for option in schema.get("anyOf", ()) if option != {"type": "null"}), {}
+    )
     merged = given | schema
     if "type" not in merged:
         # Free-form JSON is offered as text, though the gateway still takes any.

@@ -91,19 +91,24 @@ def labels(turns: Sequence[Turn]) -> dict[str, str]:
     return found
 
 
+def stems(turns: Sequence[Turn]) -> set[str]:
+    return set(_STEM.findall(_said(turns).lower()))
+
+
 def choose_known(turns: Sequence[Turn], known: Sequence[KnownKey]) -> list[KnownKey]:
     """The few known facts worth their tokens: those that share words with the turns, then the newest."""
-    said = " ".join(f"{turn.text} {(turn.before or '')[-MAX_BEFORE:]}" for turn in turns)
-    stems = set(_STEM.findall(said.lower()))
+    if not known:
+        return []
+    heard = stems(turns)
     owners = {None, *(turn.speaker for turn in turns)}
 
     def overlap(fact: KnownKey) -> int:
         about = f"{'' if fact.category == SPEAKER else fact.category} {fact.key} {_brief(fact.value)}"
-        return len(stems.intersection(_STEM.findall(about.lower())))
+        return len(heard.intersection(_STEM.findall(about.lower())))
 
     scored = [(overlap(fact), fact) for fact in known if fact.kind != "note" and fact.owner in owners]
     scored.sort(key=lambda pair: -pair[0])
-    room = min(_KNOWN_TOKENS + tokens(said), _MAX_KNOWN_TOKENS)
+    room = min(_KNOWN_TOKENS + tokens(_said(turns)), _MAX_KNOWN_TOKENS)
     chosen, keys = [], set()
     for score, fact in scored:
         key = (fact.owner, fact.category, fact.key)
@@ -115,6 +120,10 @@ def choose_known(turns: Sequence[Turn], known: Sequence[KnownKey]) -> list[Known
         chosen.append(fact)
         keys.add(key)
     return chosen
+
+
+def _said(turns: Sequence[Turn]) -> str:
+    return " ".join(f"{turn.text} {(turn.before or '')[-MAX_BEFORE:]}" for turn in turns)
 
 
 def _render(turns: Sequence[Turn], shown: Sequence[KnownKey]) -> str:
