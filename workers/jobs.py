@@ -82,4 +82,4 @@ def _run(queue: rq.Queue, due: list[str]) -> None:
     for name in due:
         queue.enqueue(sweep, name, result_ttl=0, failure_ttl=60, ttl=60, job_timeout=-1)
     worker = _ThreadWorker([queue], connection=queue.connection, serializer=JSONSerializer)
-    worker.work(burst=True, logging_level="ERROR", max_jobs=10)
+    worker.work(burst=True, logging_level="CRITICAL", max_jobs=10)
