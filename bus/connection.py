@@ -1,5 +1,6 @@
 """The Redis client, set up in one place."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -14,6 +15,22 @@ BLOCK_MS = 2000
 RawEntry = tuple[bytes, dict[bytes, bytes]]
 
 
+class _Client(Redis):
+    async def execute_command(self, *command: Any, **options: Any) -> Any:
+        """With one timer and no retry. The library's own starts a task for each send, at twice the cost."""
+        pool = self.connection_pool
+        try:
+            async with asyncio.timeout(BLOCK_MS / 1000 + 5):
+                connection = await pool.get_connection()  # type: ignore[no-untyped-call]
+                try:
+                    await connection.send_command(*command)
+                    return await self.parse_response(connection, command[0], **options)
+                finally:
+                    await pool.release(connection)
+        except TimeoutError:
+            raise exceptions.TimeoutError("Redis did not answer in time") from None
+
+
 def connect(url: str, connections: int = 16) -> Redis:
     # A URL's query overrides keyword arguments, and these would change the shape of every reply.
     base, parts = url.partition("?")[0], urlsplit(url)
@@ -24,14 +41,14 @@ def connect(url: str, connections: int = 16) -> Redis:
             f"{base}?{query}",
             protocol=2,
             max_connections=connections,
-            timeout=10,
-            socket_timeout=BLOCK_MS / 1000 + 5,
+            timeout=None,
+            socket_timeout=None,
             socket_connect_timeout=3,
             socket_keepalive=True,
         )
     except ValueError:
         raise Invalid("REDIS_URL must start with redis://, rediss:// or unix://") from None
-    return Redis.from_pool(pool)
+    return _Client.from_pool(pool)
 
 
 def channel(redis: Redis, name: str) -> str:

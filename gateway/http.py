@@ -8,6 +8,7 @@ import structlog
 from litestar import MediaType, Request, Response
 from litestar.exceptions import HTTPException, InternalServerException
 from litestar.handlers import BaseRouteHandler
+from litestar.openapi.spec import Operation
 from redis import exceptions
 
 from bus.consumer import describe
@@ -69,9 +70,14 @@ class Call(Request[Any, Any, Any]):
 def allow(roles: tuple[Role, ...]) -> list[Callable[[Any, BaseRouteHandler], Any]]:
     """The guards of a route that needs a token. They run before its body is read."""
 
-    async def guard(call: Call, _: BaseRouteHandler) -> None:
+    async def guard(call: Call, handler: BaseRouteHandler) -> None:
         call.token = bearer(call.headers.get("authorization", ""))
         call.caller = await call.service.doorkeeper.authorize(call.token, roles)
+        # A place that is put in the URL and ignored would send a private write to the fleet.
+        if call.scope["query_string"] and getattr(handler, "operation_class", Operation) is Operation:
+            raise Invalid(
+                f"this call takes no query parameters, such as `{next(iter(call.query_params), '')}`"
+            )
 
     return [guard]
 

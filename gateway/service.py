@@ -19,6 +19,7 @@ from gateway.reads import ReadLog
 from gateway.retrieval import Retrieval
 from gateway.shelves import Shelves
 from gateway.signals import Signals
+from gateway.viewpoints import Viewpoints
 from gateway.writes import Writes
 from language.embedders import open_embedder
 from memory.settings import Settings
@@ -34,6 +35,7 @@ class Service:
         self.redis = connect(settings.redis_url)
         self.embedder = open_embedder(settings)
         self.doorkeeper = Doorkeeper(self.database)
+        self.viewpoints = Viewpoints(self.database)
         self.signals = Signals(self.redis)
         self.hub = Hub(self.database, self.redis)
         self.intake = Intake(self.database, self.redis, self.signals, settings.max_backlog)

@@ -23,7 +23,7 @@ from gateway import graph, lookups
 from gateway.permissions import inbox_chats, place_for
 from gateway.service import Service
 from language.masking import mask_value
-from storage import handles, inbox
+from storage import inbox
 from storage.tokens import Caller
 
 
@@ -51,9 +51,7 @@ async def call(service: Service, caller: Caller, name: str, arguments: Placed) -
 
 
 async def context(service: Service, caller: Caller, request: ContextRequest) -> Context:
-    viewpoint = await handles.viewpoint(
-        service.database.space(caller.space), place_for(caller, request.place)
-    )
+    viewpoint = await service.viewpoints.of(caller, place_for(caller, request.place))
     found = await service.retrieval.context(caller, viewpoint, request)
     service.reads.add(caller.space, (fact.slot for fact in found.facts))
     return found
@@ -83,7 +81,7 @@ async def _read(service: Service, caller: Caller, arguments: Placed) -> tuple[St
             await inbox.mark_read(space, caller.agent, chats, arguments.ack)
         letters = await inbox.read(space, caller.agent, chats, arguments.unread_only, arguments.limit)
         return InboxMessages(letters), [], caller.seq
-    viewpoint = await handles.viewpoint(space, arguments.place)
+    viewpoint = await service.viewpoints.of(caller, arguments.place)
     match arguments:
         case Recall():
             recalled, seq = await lookups.recall(space, viewpoint, arguments)

@@ -3,6 +3,7 @@
 Keys are digests: they have a fixed size, and can outlive an erasure without naming anyone.
 """
 
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -20,10 +21,12 @@ def digest(*parts: str) -> str:
     return blake2b("\0".join(parts).encode(), digest_size=KEY_LENGTH // 2).hexdigest()
 
 
+@lru_cache(maxsize=4096)
 def handle_key(handle: str) -> str:
     return "p" + digest(handle)
 
 
+@lru_cache(maxsize=4096)
 def group_key(channel: str, group: str) -> str:
     return "g" + digest(channel, group)
 
@@ -38,6 +41,11 @@ def token_key(token_id: str) -> str:
 
 def chat_key(place: Place) -> str:
     return group_key(place.channel, place.group) if place.group else handle_key(place.handle)
+
+
+def place_keys(place: Place | None) -> tuple[str | None, str | None]:
+    """The keys of the speaker and of the chat."""
+    return (handle_key(place.handle), chat_key(place)) if place else (None, None)
 
 
 def origin_keys(place: Place | None) -> list[str]:

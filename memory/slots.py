@@ -34,7 +34,7 @@ class Subject(NamedTuple):
 
     @property
     def key(self) -> str:
-        return digest(self.owner or "", normalise(self.category))
+        return _subject_key(self.owner or "", self.category)
 
     def prefix(self, key: str) -> str:
         """What the topics of all the key's values start with."""
@@ -42,6 +42,11 @@ class Subject(NamedTuple):
 
     def topic(self, key: str, kind: Kind, value: Any) -> str:
         return self.prefix(key) + (_NO_ITEM if kind == "value" else digest(normalise(as_text(value))))
+
+
+@lru_cache(maxsize=1024)
+def _subject_key(owner: str, category: str) -> str:
+    return digest(owner, normalise(category))
 
 
 @lru_cache(maxsize=1024)

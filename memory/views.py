@@ -72,9 +72,14 @@ def newest(states: Iterable[State]) -> State | None:
     return winner
 
 
+def origins(state: State) -> list[str]:
+    """The keys of who said it, and in which groups."""
+    return [handle_key(handle) for handle in state.speakers] + state.groups
+
+
 def about(state: State) -> list[str]:
-    """The keys whose erasure covers this state."""
-    return [handle_key(handle) for handle in state.fact.handles or state.speakers] + state.groups
+    """The keys whose erasure covers a copy of this fact, which names every handle of its person."""
+    return list({*origins(state), *map(handle_key, state.fact.handles or ())})
 
 
 class _News(NamedTuple):
@@ -153,8 +158,13 @@ def _difference(
         lapsed = new is not None and not new.live and not new.state.empty
         return "expired" if lapsed else "retracted", seen.state
     # An erasure blanks the slot's past changes, so what remains of it is told afresh.
-    if seen is None or erasing or seen.state.fact.id != new.state.fact.id:
+    if seen is None or erasing or _identity(seen) != _identity(new):
         return "fact", new.state
     if (seen.state.fact, seen.state.sessions) != (new.state.fact, new.state.sessions):
         return "amended", new.state
     return None
+
+
+def _identity(row: Row) -> tuple[str, list[str] | None]:
+    """A subscriber that passes facts on needs to hear when a link changes whose they are."""
+    return row.state.fact.id, row.state.fact.handles

@@ -6,6 +6,8 @@ CREATE TABLE factbus.spaces (
     name text PRIMARY KEY CHECK (name ~ '^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$'),
     seq bigint NOT NULL DEFAULT 0,      -- of the newest change
     trimmed bigint NOT NULL DEFAULT 0,  -- changes up to here have left the log
+    regrouped bigint NOT NULL DEFAULT 0,  -- counts changes to handles, which gateways cache
+    watermarked boolean NOT NULL DEFAULT false,
     embedder text,
     indexed bigint NOT NULL DEFAULT 0,  -- facts up to here have that embedder's vectors
     CHECK (trimmed <= seq AND indexed <= seq)

@@ -5,7 +5,8 @@ from typing import LiteralString
 import msgspec
 
 from factbus.models import Profile, ProfileUpdate
-from storage.database import Space, as_json
+from storage.database import Space
+from storage.params import as_json
 
 _PROFILE: LiteralString = """json_build_object(
     'agent', name, 'display_name', display_name, 'profile', profile, 'version', version)::text"""

@@ -8,23 +8,25 @@ import msgspec
 from factbus.operations import AuditEntry, AuditQuery
 from memory.records import Audited
 from memory.slots import name_key
-from storage.database import Space, Transaction, as_json
+from storage.database import Space, Transaction
+from storage.params import as_columns, as_json
 
 
-async def add(transaction: Transaction, records: Iterable[Audited]) -> int:
-    rows = [
-        {"at": r.entry.at, "id": r.id, "agent": r.entry.agent, "action": r.entry.action, "about": r.about}
-        | {"category": _key(r.entry.category), "key": _key(r.entry.key), "body": r}
-        for r in records
-    ]
-    added = await transaction.rows(
+async def add(transaction: Transaction, records: Iterable[Audited]) -> None:
+    rows = []
+    for record in records:
+        entry, about = record.entry, " ".join({*record.about})
+        names = _key(entry.category), _key(entry.key)
+        rows.append((entry.at, record.id, entry.agent, entry.action, *names, about, as_json(record)))
+    await transaction.change(
         """INSERT INTO factbus.audit
-           SELECT %(space)s, * FROM json_to_recordset(%(rows)s::json) AS (
-               at timestamptz, id text, agent text, action text, category text, key text, about text[], body json)
-           ON CONFLICT DO NOTHING RETURNING 1""",
-        rows=as_json(rows),
+           SELECT %(space)s, at, id, agent, action, category, key, string_to_array(about, ' '), body
+           FROM unnest(%(at)s::timestamptz[], %(id)s::text[], %(agent)s::text[], %(action)s::text[],
+                       %(category)s::text[], %(key)s::text[], %(about)s::text[], %(body)s::json[])
+               AS new (at, id, agent, action, category, key, about, body)
+           ON CONFLICT DO NOTHING""",
+        **as_columns("at id agent action category key about body", rows),
     )
-    return len(added)
 
 
 async def read(space: Space, query: AuditQuery) -> list[AuditEntry]:

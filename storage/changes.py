@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from memory.changes import Change, Route
-from storage.database import Database, Space, Transaction, as_json
+from storage.database import Database, Space, Transaction
+from storage.params import as_columns, as_json
 
 PAGE = 1000
 _decode_route = msgspec.json.Decoder(Route).decode
@@ -20,18 +21,21 @@ class Span(NamedTuple):
 
 
 async def append(transaction: Transaction, changes: list[Change]) -> None:
-    rows = [
-        {"seq": c.route.seq, "kind": c.route.kind, "readers": c.route.readers}
-        | {"about": c.route.about, "route": c.route, "body": c.update}
-        for c in changes
-    ]
-    await transaction.rows(
-        """WITH counter AS (UPDATE factbus.spaces SET seq = %(seq)s WHERE name = %(space)s)
-           INSERT INTO factbus.changes (space, seq, kind, readers, about, route, body)
-           SELECT %(space)s, * FROM json_to_recordset(%(rows)s::json)
-               AS (seq bigint, kind text, readers text[], about text[], route json, body json)""",
-        seq=changes[-1].route.seq,
-        rows=as_json(rows),
+    rows = []
+    for change in changes:
+        route, body = change.route, bytes(change.update).decode()
+        rows.append(
+            (route.seq, route.kind, " ".join(route.readers), " ".join(route.about), as_json(route), body)
+        )
+    await transaction.change(
+        "UPDATE factbus.spaces SET seq = %(seq)s WHERE name = %(space)s", seq=rows[-1][0]
+    )
+    await transaction.change(
+        """INSERT INTO factbus.changes
+           SELECT %(space)s, seq, now(), kind, string_to_array(readers, ' '), string_to_array(about, ' '), route, body
+           FROM unnest(%(seq)s::bigint[], %(kind)s::text[], %(readers)s::text[], %(about)s::text[],
+                       %(route)s::json[], %(body)s::json[]) AS new (seq, kind, readers, about, route, body)""",
+        **as_columns("seq kind readers about route body", rows),
     )
 
 

@@ -4,31 +4,23 @@ from collections.abc import Iterable
 
 import msgspec
 
-from memory.audiences import chat_key, handle_key
+from memory.audiences import place_keys
 from memory.claims import Claim
-from storage.database import Space, Transaction, as_json
+from storage.database import Space, Transaction
+from storage.params import as_columns, as_json
 
 _decode = msgspec.json.Decoder(Claim).decode
 
 
-async def add(transaction: Transaction, claims: Iterable[Claim]) -> int:
-    """The number that were not there yet."""
-    rows = []
-    for claim in claims:
-        keys = (
-            {"speaker": handle_key(claim.place.handle), "chat": chat_key(claim.place)} if claim.place else {}
-        )
-        rows.append({"home": claim.home, "topic": claim.topic, "id": claim.id, "body": claim, **keys})
-    [(added,)] = await transaction.rows(
-        """WITH added AS (
-               INSERT INTO factbus.claims
-               SELECT %(space)s, * FROM json_to_recordset(%(rows)s::json)
-                   AS (home text, topic text, id text, speaker text, chat text, body json)
-               ON CONFLICT DO NOTHING RETURNING 1)
-           SELECT count(*) FROM added""",
-        rows=as_json(rows),
+async def add(transaction: Transaction, claims: Iterable[Claim]) -> None:
+    rows = [(claim.home, claim.topic, claim.id, *place_keys(claim.place), as_json(claim)) for claim in claims]
+    await transaction.change(
+        """INSERT INTO factbus.claims
+           SELECT %(space)s, * FROM unnest(%(home)s::text[], %(topic)s::text[], %(id)s::text[],
+                                           %(speaker)s::text[], %(chat)s::text[], %(body)s::json[])
+           ON CONFLICT DO NOTHING""",
+        **as_columns("home topic id speaker chat body", rows),
     )
-    return int(added)
 
 
 async def load(space: Space, filed: Iterable[tuple[str, str]]) -> list[Claim]:

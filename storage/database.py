@@ -1,10 +1,11 @@
 """Connections to Postgres, and the transaction that every write to a space runs in."""
 
-from collections.abc import AsyncIterator, Iterable
+import re
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from typing import Any, LiteralString, Self
 
-import msgspec
 import psycopg
 from psycopg.rows import TupleRow
 from psycopg_pool import AsyncConnectionPool
@@ -22,16 +23,6 @@ CONNECT: dict[str, Any] = {
     "tcp_user_timeout": 15_000,
     "fallback_application_name": "factbus",
 }
-
-
-def as_json(value: object) -> str:
-    """Batches travel as one JSON parameter, which msgspec writes far faster than the driver writes arrays."""
-    return msgspec.json.encode(value).decode()
-
-
-def as_array(texts: Iterable[str]) -> str:
-    """JSON and Postgres quote alike, as long as there are no control characters: ids and keys have none."""
-    return "{" + as_json(list(texts))[1:-1] + "}"
 
 
 def unavailable(error: psycopg.Error) -> Unavailable:
@@ -89,22 +80,24 @@ class Database:
         """One writer at a time per space, so that `seq` order is commit order."""
         async with self.connection() as connection, connection.transaction():
             # The timeouts free the lock when its holder is frozen or cut off.
-            query = """SELECT seq, set_config('idle_in_transaction_session_timeout', '10s', true),
+            query = """SELECT seq, watermarked, set_config('idle_in_transaction_session_timeout', '10s', true),
                               set_config('tcp_user_timeout', '10s', true)
                        FROM factbus.spaces WHERE name = %(name)s FOR NO KEY UPDATE"""
             found = await _fetch(connection, query, {"name": name})
             if not found:
                 raise NotFound("there is no such space")
-            yield Transaction(self, name, connection, found[0][0])
+            transaction = Transaction(self, name, connection, *found[0][:2])
+            yield transaction
+            await transaction.send()
 
     @asynccontextmanager
     async def snapshot(self, name: str) -> AsyncIterator["Transaction"]:
         """Several reads of one moment."""
         async with self.connection() as connection, connection.transaction():
             await connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            query = "SELECT seq FROM factbus.spaces WHERE name = %(name)s"
-            [(seq,)] = await _fetch(connection, query, {"name": name})
-            yield Transaction(self, name, connection, seq)
+            query = "SELECT seq, watermarked FROM factbus.spaces WHERE name = %(name)s"
+            [found] = await _fetch(connection, query, {"name": name})
+            yield Transaction(self, name, connection, *found)
 
 
 class Space:
@@ -119,13 +112,40 @@ class Space:
 
 
 class Transaction(Space):
-    def __init__(self, database: Database, name: str, connection: Connection, seq: int) -> None:
+    def __init__(
+        self, database: Database, name: str, connection: Connection, seq: int, watermarked: bool
+    ) -> None:
         super().__init__(database, name)
         self.seq = seq
+        self.watermarked = watermarked
         self._connection = connection
+        self._unsent: dict[LiteralString, dict[str, object]] = {}
 
     async def rows(self, query: LiteralString, **params: object) -> list[TupleRow]:
+        await self.send()
         return await _fetch(self._connection, query, {"space": self.name, **params})
+
+    async def change(self, statement: LiteralString, **params: object) -> None:
+        """Run a statement before the next read or the commit, in one trip with the others that wait.
+
+        They do not see each other's work, so no two may touch the same row.
+        """
+        if statement in self._unsent:
+            await self.send()
+        self._unsent[statement] = params
+
+    async def send(self) -> int:
+        """Run the statements that wait, and count the rows that the last one changed."""
+        if not self._unsent:
+            return 0
+        unsent, self._unsent = self._unsent, {}
+        params = {
+            f"{number}_{name}": value
+            for number, some in enumerate(unsent.values())
+            for name, value in some.items()
+        }
+        cursor = await self._connection.execute(_as_one(tuple(unsent)), params | {"space": self.name})
+        return cursor.rowcount
 
     async def pages(self, query: LiteralString, **params: object) -> AsyncIterator[list[TupleRow]]:
         async with self._connection.cursor("pages") as cursor:
@@ -136,6 +156,13 @@ class Transaction(Space):
 
 # SQLSTATE classes that waiting can cure: connection, read-only standby, deadlock, resources, shutdown, I/O.
 _PASSING = ("08", "25", "40", "53", "57", "58")
+
+
+@cache
+def _as_one(statements: tuple[str, ...]) -> bytes:
+    *first, last = (re.sub(r"%\((?!space\))", f"%({number}_", one) for number, one in enumerate(statements))
+    before = ", ".join(f"change{number} AS ({one})" for number, one in enumerate(first))
+    return (f"WITH {before} {last}" if first else last).encode()
 
 
 async def _fetch(connection: Connection, query: LiteralString, params: dict[str, object]) -> list[TupleRow]:

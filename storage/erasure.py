@@ -10,7 +10,8 @@ from memory.audiences import SPACE
 from memory.changes import Route, blank
 from memory.messages import erased
 from storage import changes
-from storage.database import Transaction, as_json
+from storage.database import Transaction
+from storage.params import as_json
 
 _TOMBSTONE: LiteralString = """
     UPDATE factbus.messages SET speaker = NULL, chat = NULL, status = %(status)s,
@@ -97,7 +98,7 @@ async def remove_space(transaction: Transaction, seq: int) -> Erased:
             changes AS (DELETE FROM factbus.changes WHERE space = %(space)s),
             handles AS (DELETE FROM factbus.handles WHERE space = %(space)s),
             agents AS (UPDATE factbus.agents SET profile = DEFAULT, version = DEFAULT WHERE space = %(space)s),
-            log AS (UPDATE factbus.spaces SET trimmed = %(seq)s WHERE name = %(space)s)
+            log AS (UPDATE factbus.spaces SET trimmed = %(seq)s, regrouped = regrouped + 1 WHERE name = %(space)s)
             SELECT (SELECT count(*) FROM messages), (SELECT count(*) FROM claims)""",
         seq=seq,
         **_RECEIPT,

@@ -4,7 +4,8 @@ from datetime import datetime
 from typing import LiteralString
 
 from memory.views import Row
-from storage.database import Space, as_json
+from storage.database import Space
+from storage.params import as_json
 from storage.rows import COLUMNS, decode
 
 _UNEXPIRED: LiteralString = "(expires_at IS NULL OR expires_at > %(now)s)"

@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 from factbus.models import Place
 from memory.audiences import Viewpoint
-from storage.database import Space, Transaction, as_array
+from storage.database import Space, Transaction
+from storage.params import as_array
 
 
 async def persons(space: Space, handles: Collection[str]) -> dict[str, list[str]]:
@@ -25,7 +26,9 @@ async def viewpoint(space: Space, place: Place | None) -> Viewpoint:
 
 async def save(transaction: Transaction, person: list[str]) -> None:
     await transaction.rows(
-        "DELETE FROM factbus.handles WHERE space = %(space)s AND handle = ANY (%(person)s)", person=person
+        """WITH count AS (UPDATE factbus.spaces SET regrouped = regrouped + 1 WHERE name = %(space)s)
+           DELETE FROM factbus.handles WHERE space = %(space)s AND handle = ANY (%(person)s)""",
+        person=person,
     )
     if len(person) > 1:
         await transaction.rows(

@@ -7,27 +7,27 @@ import msgspec
 
 from factbus.models import InboxMessage
 from memory.records import Letter
-from storage.database import Space, Transaction, as_json
+from storage.database import Space, Transaction
+from storage.params import as_columns, as_json
 
 # `about` is empty, or holds the sender's handle and then the chat.
 _THEIRS: LiteralString = """space = %(space)s AND recipient = %(agent)s
     AND (%(chats)s::text[] IS NULL OR about = '{}' OR about[2] = ANY (%(chats)s::text[]))"""
 
 
-async def add(transaction: Transaction, letters: Iterable[Letter]) -> int:
+async def add(transaction: Transaction, letters: Iterable[Letter]) -> None:
     rows = [
-        {"recipient": letter.recipient, "about": letter.about, "body": letter}
-        | {"id": letter.message.id, "at": letter.message.at, "read": letter.message.read}
-        for letter in letters
+        (one.recipient, one.message.id, one.message.at, one.message.read, " ".join(one.about), as_json(one))
+        for one in letters
     ]
-    added = await transaction.rows(
+    await transaction.change(
         """INSERT INTO factbus.inbox
-           SELECT %(space)s, * FROM json_to_recordset(%(rows)s::json)
-               AS (recipient text, id text, at timestamptz, read boolean, about text[], body json)
-           ON CONFLICT DO NOTHING RETURNING 1""",
-        rows=as_json(rows),
+           SELECT %(space)s, recipient, id, at, read, string_to_array(about, ' '), body
+           FROM unnest(%(recipient)s::text[], %(id)s::text[], %(at)s::timestamptz[], %(read)s::boolean[],
+                       %(about)s::text[], %(body)s::json[]) AS new (recipient, id, at, read, about, body)
+           ON CONFLICT DO NOTHING""",
+        **as_columns("recipient id at read about body", rows),
     )
-    return len(added)
 
 
 async def mark_read(space: Space, agent: str, chats: list[str] | None, ids: list[str]) -> None:

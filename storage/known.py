@@ -6,7 +6,8 @@ from typing import LiteralString
 
 from memory.drafts import NOTE, KnownKey
 from memory.slots import name_key
-from storage.database import Space, as_array
+from storage.database import Space
+from storage.params import as_array
 from storage.rows import decode_state
 
 MOST = 100

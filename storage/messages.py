@@ -5,9 +5,10 @@ from typing import TypeVar
 
 import msgspec
 
-from memory.audiences import chat_key, handle_key
+from memory.audiences import place_keys
 from memory.messages import Settled
-from storage.database import Space, Transaction, as_array, as_json
+from storage.database import Space, Transaction
+from storage.params import as_array, as_columns, as_json
 
 T = TypeVar("T")
 
@@ -23,18 +24,17 @@ async def load(space: Space, ids: Collection[str], shape: type[T]) -> dict[str, 
 
 
 async def save(transaction: Transaction, messages: Iterable[Settled]) -> None:
-    rows = []
-    for settled in messages:
-        place = settled.message and settled.message.place
-        keys = {"speaker": handle_key(place.handle), "chat": chat_key(place)} if place else {}
-        rows.append({"id": settled.id, "status": settled.status, "body": settled, **keys})
-    await transaction.rows(
+    rows = [
+        (one.id, *place_keys(one.message.place if one.message else None), one.status, as_json(one))
+        for one in messages
+    ]
+    await transaction.change(
         """INSERT INTO factbus.messages
-           SELECT %(space)s, * FROM json_to_recordset(%(rows)s::json)
-               AS (id text, speaker text, chat text, status text, body json)
+           SELECT %(space)s, * FROM unnest(
+               %(id)s::text[], %(speaker)s::text[], %(chat)s::text[], %(status)s::text[], %(body)s::json[])
            ON CONFLICT (space, id) DO UPDATE
            SET speaker = excluded.speaker, chat = excluded.chat, status = excluded.status, body = excluded.body""",
-        rows=as_json(rows),
+        **as_columns("id speaker chat status body", rows),
     )
 
 

@@ -16,7 +16,8 @@ _AFTER_RESTORE = """
     WITH restored AS (
         UPDATE factbus.origin SET id = this_copy.id FROM factbus.this_copy WHERE origin.id <> this_copy.id
         RETURNING (extract(epoch FROM now()) * 1e6)::bigint AS seq)
-    UPDATE factbus.spaces SET seq = restored.seq, trimmed = restored.seq FROM restored"""
+    UPDATE factbus.spaces SET seq = restored.seq, trimmed = restored.seq, regrouped = restored.seq
+    FROM restored"""
 
 
 def migrate(url: str) -> list[str]:

@@ -6,7 +6,8 @@ from datetime import datetime
 import msgspec
 
 from memory.records import Reply
-from storage.database import Database, Space, Transaction, as_array, as_json
+from storage.database import Database, Space, Transaction
+from storage.params import as_array, as_columns, as_json
 
 _decode = msgspec.json.Decoder(Reply).decode
 
@@ -21,10 +22,11 @@ async def load(space: Space, keys: Collection[str]) -> dict[str, Reply]:
 
 
 async def add(transaction: Transaction, replies: Iterable[Reply]) -> None:
-    await transaction.rows(
-        """INSERT INTO factbus.replies (space, key, about, body)
-           SELECT %(space)s, * FROM json_to_recordset(%(rows)s::json) AS (key text, about text[], body json)""",
-        rows=as_json([{"key": reply.key, "about": reply.about, "body": reply} for reply in replies]),
+    await transaction.change(
+        """INSERT INTO factbus.replies
+           SELECT %(space)s, key, now(), string_to_array(about, ' '), body
+           FROM unnest(%(key)s::text[], %(about)s::text[], %(body)s::json[]) AS new (key, about, body)""",
+        **as_columns("key about body", [(one.key, " ".join(one.about), as_json(one)) for one in replies]),
     )
 
 

@@ -9,7 +9,8 @@ import msgspec
 from memory.fold import State, words
 from memory.slots import Slot, Subject, as_text
 from memory.views import Position, Row, Views
-from storage.database import Database, Space, Transaction, as_array, as_json
+from storage.database import Database, Space, Transaction
+from storage.params import as_array, as_columns, as_json
 
 COLUMNS: LiteralString = "reader, topic, state::text, live, shown, seq"
 decode_state = msgspec.json.Decoder(State).decode
@@ -21,10 +22,10 @@ def decode(found: Iterable[tuple[Any, ...]]) -> list[Row]:
 
 async def load(space: Space, positions: Iterable[Position]) -> list[Row]:
     found = await space.rows(
-        f"""SELECT f.* FROM json_array_elements(%(positions)s::json) p, LATERAL (
+        f"""SELECT f.* FROM unnest(%(readers)s::text[], %(topics)s::text[]) AS p (its_reader, its_topic), LATERAL (
                 SELECT {COLUMNS} FROM factbus.facts
-                WHERE space = %(space)s AND reader = p->>0 AND topic = p->>1 OFFSET 0) f""",
-        positions=as_json(list(positions)),
+                WHERE space = %(space)s AND reader = its_reader AND topic = its_topic OFFSET 0) f""",
+        **as_columns("readers topics", list(positions)),
     )
     return decode(found)
 
@@ -61,63 +62,63 @@ async def save(transaction: Transaction, views: Views) -> None:
             removed.append((*position, slot_id))
         live = new if new and new.own and new.live else None
         if live and not live.state.pinned:
-            tiers.append(
-                {"slot": slot_id, "audience": live.reader, "topic": live.topic, "tier": live.state.fact.tier}
-            )
+            tiers.append((slot_id, live.reader, live.topic, live.state.fact.tier))
         if old and old.own and old.live:
             if not live or live.state.pinned:
                 untiered.append(slot_id)
             if not live or words(live.state.fact) != words(old.state.fact):
                 unembedded.append(slot_id)
-    if removed or untiered or unembedded:
-        await transaction.rows(
-            _REMOVE, removed=as_json(removed), untiered=as_array(untiered), unembedded=as_array(unembedded)
-        )
+    if untiered:
+        await transaction.change(f"DELETE FROM factbus.tiers WHERE {_SLOTS}", slots=as_array(untiered))
+    if unembedded:
+        await transaction.change(f"DELETE FROM factbus.vectors WHERE {_SLOTS}", slots=as_array(unembedded))
+    if removed:
+        await transaction.change(_REMOVE, removed=as_json(removed))
+    if tiers:
+        await transaction.change(_WRITE_TIERS, **as_columns("slot audience topic tier", tiers))
     if written:
-        await transaction.rows(_WRITE, written=as_json(written), tiers=as_json(tiers))
+        names = "reader topic slot id own live shown seq expires_at object state"
+        await transaction.change(_WRITE, **as_columns(names, written))
 
 
-def _columns(row: Row) -> dict[str, object]:
+def _columns(row: Row) -> tuple[object, ...]:
     fact = row.state.fact
-    edge = row.shown and row.state.relates
-    return {
-        "reader": row.reader,
-        "topic": row.topic,
-        "slot": fact.slot,
-        "id": fact.id,
-        "own": row.own,
-        "live": row.live,
-        "shown": row.shown,
-        "seq": row.seq,
-        "expires_at": fact.expires_at,
-        "object": Subject(as_text(fact.value)).key if edge else None,
-        "state": row.state,
-    }
+    edge_to = Subject(as_text(fact.value)).key if row.shown and row.state.relates else None
+    flags = row.own, row.live, row.shown
+    return (
+        row.reader,
+        row.topic,
+        fact.slot,
+        fact.id,
+        *flags,
+        row.seq,
+        fact.expires_at,
+        edge_to,
+        as_json(row.state),
+    )
 
+
+_SLOTS: LiteralString = "space = %(space)s AND slot = ANY (%(slots)s::text[])"
 
 _REMOVE: LiteralString = """
-    WITH tiers AS (
-        DELETE FROM factbus.tiers
-        WHERE space = %(space)s AND slot = ANY (%(untiered)s::text[])),
-    vectors AS (
-        DELETE FROM factbus.vectors
-        WHERE space = %(space)s AND slot = ANY (%(unembedded)s::text[]))
     DELETE FROM factbus.facts WHERE ctid = ANY (ARRAY(
         SELECT f.ctid FROM json_array_elements(%(removed)s::json) r, LATERAL (
             SELECT ctid FROM factbus.facts
             WHERE space = %(space)s AND reader = r->>0 AND topic = r->>1 AND slot = r->>2 OFFSET 0) f))"""
 
+_WRITE_TIERS: LiteralString = """
+    INSERT INTO factbus.tiers AS t
+    SELECT %(space)s, *, now()
+    FROM unnest(%(slot)s::text[], %(audience)s::text[], %(topic)s::text[], %(tier)s::text[])
+    ON CONFLICT (space, slot) DO UPDATE
+    SET tier = excluded.tier, used_at = CASE excluded.tier WHEN 'hot' THEN now() ELSE t.used_at END"""
+
 _WRITE: LiteralString = """
-    WITH tiers AS (
-        INSERT INTO factbus.tiers AS t
-        SELECT %(space)s, *, now() FROM json_to_recordset(%(tiers)s::json)
-            AS (slot text, audience text, topic text, tier text)
-        ON CONFLICT (space, slot) DO UPDATE
-        SET tier = excluded.tier, used_at = CASE excluded.tier WHEN 'hot' THEN now() ELSE t.used_at END)
     INSERT INTO factbus.facts
-    SELECT %(space)s, * FROM json_to_recordset(%(written)s::json) AS (
-        reader text, topic text, slot text, id text, own boolean, live boolean, shown boolean,
-        seq bigint, expires_at timestamptz, object text, state json)
+    SELECT %(space)s, * FROM unnest(
+        %(reader)s::text[], %(topic)s::text[], %(slot)s::text[], %(id)s::text[],
+        %(own)s::boolean[], %(live)s::boolean[], %(shown)s::boolean[], %(seq)s::bigint[],
+        %(expires_at)s::timestamptz[], %(object)s::text[], %(state)s::json[])
     ON CONFLICT (space, reader, topic, slot) DO UPDATE
     SET id = excluded.id, live = excluded.live, shown = excluded.shown, seq = excluded.seq,
         expires_at = excluded.expires_at, object = excluded.object, state = excluded.state"""

@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 from factbus.models import Tier
 from memory.slots import Slot
-from storage.database import Database, Space, Transaction, as_array
+from storage.database import Database, Space, Transaction
+from storage.params import as_array
 
 
 async def touch(transaction: Transaction, slot_ids: Collection[str]) -> list[Slot]:

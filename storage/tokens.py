@@ -12,7 +12,8 @@ from factbus.models import Place, Role
 from memory.audiences import token_key
 from memory.changes import Log
 from storage import changes
-from storage.database import Database, Space, as_array, as_json
+from storage.database import Database, Space
+from storage.params import as_array, as_json
 
 
 class Caller(Struct):
@@ -26,6 +27,7 @@ class Caller(Struct):
     place: Place | None
     seq: int
     indexed: int
+    regrouped: int
 
 
 class Token(Struct):
@@ -68,7 +70,8 @@ async def create(
 
 async def callers(database: Database, tokens: list[str]) -> list[Caller | None]:
     found = await database.rows(
-        """SELECT t.hash, t.id, t.space, t.agent, a.display_name, t.role, t.place::text, s.seq, s.indexed
+        """SELECT t.hash, t.id, t.space, t.agent, a.display_name, t.role, t.place::text,
+                  s.seq, s.indexed, s.regrouped
            FROM factbus.tokens t
            JOIN factbus.agents a ON (a.space, a.name) = (t.space, t.agent)
            JOIN factbus.spaces s ON s.name = t.space

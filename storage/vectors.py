@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from memory.views import Row
-from storage.database import Database, Space, Transaction, as_array
+from storage.database import Database, Space, Transaction
+from storage.params import as_array
 from storage.rows import COLUMNS, decode
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from factbus import Invalid, Place
+from factbus import AuditQuery, Invalid, Place
 from tests.model_double import ModelDouble
 from tests.stack import eventually, heard
 
@@ -195,3 +195,14 @@ def test_a_persons_export_holds_what_they_said_and_nothing_of_others(space):
     }
     assert sum("message" in record for record in records) == 6
     assert [word for word in ("bob", "Oslo", "9:00") if f'{word}"' in done.stdout] == []
+
+
+def test_erasing_a_handle_that_was_unlinked_leaves_the_other_persons_records(space):
+    space.client.link(BOB.handle, "slack:wrong")
+    space.client.remember("bob", "desk", 7, BOB)
+    space.client.unlink("slack:wrong")
+    space.client.erase("slack:wrong")
+    assert "slack:wrong" not in space.stack.everything_stored()
+    assert [entry.new_value for entry in space.client.audit(AuditQuery(key="desk"))] == [7]
+    replay = heard(space, space.client.subscribe(scope="space", after=0))
+    assert [update.kind for update in replay if update.fact.key == "desk"] == ["fact"]

@@ -42,9 +42,19 @@ def test_a_handle_that_was_unlinked_cannot_replay_the_others_facts(space):
     seq = space.client.facts(ADA).seq
     space.client.remember("bob", "secret plan", "leave", BOB)
     space.client.unlink(ADA.handle)
-    updates = space.client.subscribe(ADA, after=seq)
-    assert updates.next(timeout=30).kind == "reload"
-    assert heard(space, updates) == []
+    for after in range(seq, space.client.facts(ADA).seq):
+        with space.client.subscribe(ADA, after=after) as updates:
+            assert updates.next(timeout=30).kind == "reload"
+            assert heard(space, updates) == []
+
+
+def test_a_feed_of_the_whole_space_hears_whose_a_fact_is_after_a_link_and_an_unlink(space):
+    space.client.remember("mine", "n", 1, ADA)
+    with space.client.subscribe(scope="space") as updates:
+        space.client.link(ADA.handle, BOB.handle)
+        space.client.unlink(BOB.handle)
+        told = [(update.kind, update.fact.handles) for update in heard(space, updates)]
+    assert told == [("fact", [ADA.handle, BOB.handle]), ("fact", [ADA.handle])]
 
 
 def test_revoking_a_token_ends_its_feeds_before_any_later_fact(space):

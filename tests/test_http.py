@@ -39,6 +39,7 @@ FOR_AGENTS = re.compile(r"/v1/(context|tools.*|batch|facts.*|updates|reads|profi
         ("/v1/messages", [MESSAGE, {"channel": "slack"}], 400, "sender.*\\[1\\]"),
         ("/v1/messages", [MESSAGE] * 1001, 413, "1000"),
         ("/v1/messages?wiat=true", MESSAGE, 400, "wiat"),
+        ("/v1/tools/remember?channel=slack&sender=ada", KEY | {"value": 1}, 400, "channel"),
         ("/v1/context", {"query": "x", "channel": "slack"}, 400, "sender"),
         ("/v1/context", {"query": "x", "group": "team"}, 400, "channel"),
         ("/v1/context", {"query": "x", "budget": "9"}, 400, "budget"),

@@ -1,6 +1,5 @@
 """The extract stage: candidates become drafts of claims."""
 
-import asyncio
 from collections.abc import Sequence
 
 import msgspec
@@ -11,6 +10,7 @@ from bus.events import Candidate, Outcome
 from bus.stage import Stage
 from language.extractor import Extractor
 from memory.drafts import Extraction
+from workers.pacing import paced
 from workers.trace import trace
 
 
@@ -36,10 +36,9 @@ class Extract(Stage[Candidate]):
 
     async def _extract(self, space: str, candidates: Sequence[Candidate]) -> list[Outcome]:
         outcomes = []
-        for candidate in candidates:
+        async for candidate in paced(candidates):
             [extraction] = await self._extractor.extract([candidate.turn], [])
             outcomes.append(outcome_of(candidate, extraction))
-            await asyncio.sleep(0)  # long texts must not keep the lease from being renewed
         return outcomes
 
 

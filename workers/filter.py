@@ -1,6 +1,5 @@
 """The filter stage: noise gets its receipt here, and the rest goes on to an extractor."""
 
-import asyncio
 from collections.abc import Sequence
 
 from redis.asyncio import Redis
@@ -16,6 +15,7 @@ from language.masking import mask, mask_answer
 from language.noise import is_question, noise_reason
 from memory.block import strip_blocks
 from memory.messages import receipt_id
+from workers.pacing import paced
 from workers.trace import trace
 
 STREAM_AGENT = "stream"
@@ -41,10 +41,7 @@ class Filter(Stage[Candidate]):
         for candidate in events:
             candidate.message.text = candidate.message.text and strip_blocks(candidate.message.text)
         await turns.pair(self._redis, space, events, _leads)
-        judged = []
-        for candidate in events:
-            judged.append(_judge(candidate))
-            await asyncio.sleep(0)  # long texts must not keep the lease from being renewed
+        judged = [_judge(candidate) async for candidate in paced(events)]
         trace(
             "filtered",
             space,

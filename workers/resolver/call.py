@@ -14,8 +14,9 @@ class Call:
     def __init__(self, ledger: Ledger, command: Command) -> None:
         self.ledger = ledger
         self.command = command
-        # The keys whose erasure must take this call's reply and audit entry with it.
+        # The keys whose erasure must take this call's audit entry with it; and its reply, with `named`.
         self.about = origin_keys(command.place)[1:]
+        self.named: list[str] = []
         self.audited: list[Audited] = []
         self.erased: dict[str, datetime] = {}
 

@@ -57,7 +57,7 @@ async def run(ledger: Ledger, requests: Sequence[Request]) -> list[Reply]:
             if command.name != "erase" and is_erased(command.place, command.at, marks):
                 raise Conflict("the write was sent before an erasure that covers it")
             reply.body = msgspec.Raw(msgspec.json.encode(await HANDLERS[command.name][1](call, arguments)))
-            reply.about, reply.erased = call.about, call.erased
+            reply.about, reply.erased = list({*call.about, *call.named}), call.erased
             audited += call.audited
         except Unavailable:
             raise

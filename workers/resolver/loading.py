@@ -72,7 +72,8 @@ async def _load_claims(ledger: Ledger, request: Load) -> int:
     ]
     await ledger.meet(claim.place for claim in kept)
     kept = await unforgotten(ledger, kept)
-    added = await claims.add(ledger.transaction, kept)
+    await claims.add(ledger.transaction, kept)
+    added = await ledger.transaction.send()
     await ledger.fold_in(kept)
     return added
 
@@ -92,4 +93,7 @@ async def _load_letters_and_audit(ledger: Ledger, request: Load) -> int:
         letter for letter in letters if not is_covered([SPACE, *letter.about], letter.message.at, marks)
     ]
     entries = [one for one in entries if not is_covered([SPACE, *one.about], one.entry.at, marks)]
-    return await inbox.add(ledger.transaction, letters) + await audit.add(ledger.transaction, entries)
+    await inbox.add(ledger.transaction, letters)
+    added = await ledger.transaction.send()
+    await audit.add(ledger.transaction, entries)
+    return added + await ledger.transaction.send()

@@ -101,6 +101,8 @@ async def _regroup(ledger: Ledger, persons: list[list[str]]) -> None:
         await _vacate(ledger, [Position(reader, topic) for topic in chunk for reader in old[topic]])
         await ledger.refold({Slot(point.audience, topic): point for point in viewpoints for topic in chunk})
         await ledger.flush()
+    # And last, so that nobody can resume from the middle and replay it.
+    ledger.log.add("reload", keys)
 
 
 async def _vacate(ledger: Ledger, positions: list[Position]) -> None:

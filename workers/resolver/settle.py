@@ -19,7 +19,7 @@ async def settle(ledger: Ledger, outcomes: Sequence[Outcome]) -> dict[str, Settl
     transaction = ledger.transaction
     stored = await messages.load(transaction, [outcome.receipt for outcome in outcomes], Settled)
     places = [outcome.candidate.message.place for outcome in outcomes if outcome.candidate]
-    watermarked = await watermarks.exist(transaction)
+    watermarked = transaction.watermarked
     keys = {key for place in places for key in origin_keys(place)} if watermarked else ()
     marks = await watermarks.load(transaction, keys) if keys else {}
 

@@ -12,7 +12,7 @@ from memory.claims import Claim, forget_key
 from memory.fold import State
 from memory.records import Correct
 from memory.slots import Slot, Subject, as_text, subjects
-from memory.views import Row, about
+from memory.views import Row, about, origins
 from storage import claims, facts, watermarks
 from workers.resolver.call import Call
 from workers.resolver.ledger import CHUNK, Ledger
@@ -99,7 +99,7 @@ async def forget(call: Call, write: Forget) -> Forgotten:
         states = await _drop(ledger, viewpoint, topics[start : start + CHUNK])
         held = held or any(state.holds(now) for state in states)
         until = max([until, *(state.through[0] for state in states)])
-        call.about += {key for state in states for key in about(state)}
+        call.about += {key for state in states for key in origins(state)}
     marks = {forget_key(home, prefix): until for home in viewpoint.homes for prefix in prefixes}
     await watermarks.raise_to(ledger.transaction, marks)
     call.audit("forget", audience=audience_of(viewpoint.place), category=category, key=key)
@@ -182,7 +182,8 @@ async def _claim(
     await ledger.add([claim])
     state = ledger.state(slot)
     assert state is not None
-    call.about += about(state)
+    call.about += origins(state)
+    call.named += about(state)
     return state.fact
 
 
@@ -200,7 +201,7 @@ def _audit_write(call: Call, action: str, held: State | None, fact: Fact) -> str
         if replaced
         else []
     )
-    call.about += about(held) if held else []
+    call.about += origins(held) if held else []
     call.audit(
         "conflict_resolution" if others else action,
         audience=fact.audience,
