@@ -14,7 +14,7 @@ L, R = "\u200e", "\u200f"
 
 ANDROID = """\
 25/03/2024, 09:00 - Messages and calls are end-to-end encrypted. Tap to learn more.
-25/03/2024, 09:01 - Ada changed the subject from "Plans" to "Plans: 2024"
+25/03/2024, 09:01 - Ada changed their phone number to a new number. Tap to message or add the new number.
 25/03/2024, 09:02 - Ada: I live in Oslo
 and work at: Acme
 25/03/2024, 09:02 - +47 400 00 000: <Media omitted>
@@ -54,6 +54,35 @@ def test_android_system_lines_and_placeholders_are_not_messages(read):
         ("4740000000", "My new bike"),
         ("Ada", "see example.com (really good)"),
     ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'Ada changed the subject from "Plans" to "Plans: 2024"',
+        "Ada changed the subject to Plans: 2024",
+        "Ada heeft de groep 'Plans: 2024' gemaakt",
+        "Ada hat die Gruppe „Plans: 2024“ erstellt",
+        "Ada a créé le groupe «\xa0Plans\xa0: 2024\xa0»",
+        "Adaがグループ「Plans: 2024」を作成しました",
+        f'{L}Ada creó el grupo {L}"Plans: 2024"',
+        "Your security code with Bo changed. Learn more: here",
+        "Ada: Plan.pdf (Datei angehängt)\nPlan.pdf",
+    ],
+)
+def test_a_system_line_with_a_colon_is_no_message(read, line):
+    assert read(f"25/03/2024, 09:00 - {line}") == []
+
+
+@pytest.mark.parametrize("name", ['Bo "Boss" Li', "Tom 6'2\"", "Sean O'Neil", "Bo 'Boss' Li", "Ed “Ted”"])
+def test_a_name_with_quotation_marks_is_a_speaker(read, name):
+    text = 'I\'m in the "Oslo" office, and changed the plan'
+    assert [(one.sender, one.text) for one in read(f"25/03/2024, 09:00 - {name}: {text}")] == [(name, text)]
+
+
+def test_a_colon_in_an_ios_chats_name_makes_no_message_of_its_notices(read):
+    notice = f"[25.03.24, 09:09:00] Plans: {L}Ada hat Bo hinzugefügt.\n"
+    assert read((IOS + notice).replace("Plans", "Plans: Rom")) == read(IOS)
 
 
 def test_ios_system_lines_and_placeholders_are_not_messages_in_any_language(read):
@@ -170,7 +199,8 @@ def test_a_group_stays_a_group_and_apart_from_others(read):
 
 
 def test_a_group_in_which_only_two_have_typed_is_still_a_group(read):
-    for chat in (IOS.rpartition("[25")[0], ANDROID + "25/03/2024, 09:06 - Cy: <Media omitted>"):
+    signs = ("Cy: <Media omitted>", 'Ada created group "Plans"', "Ada hat „Plans“ erstellt", "Ada added you")
+    for chat in (IOS.rpartition("[25")[0], *(f"{ANDROID}25/03/2024, 09:06 - {sign}" for sign in signs)):
         assert all(message.group for message in read(chat, person="Ada"))
 
 

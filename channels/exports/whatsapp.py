@@ -9,7 +9,14 @@ from functools import lru_cache
 from channels.exports.chats import Chat, Import, Numbering, fingerprint
 from channels.exports.files import File
 from channels.exports.whatsapp_dates import ORDERS, Stamp, parse_stamp, read_dates
-from channels.exports.whatsapp_words import LEFT_TO_RIGHT, RIGHT_TO_LEFT, typed, unmarked
+from channels.exports.whatsapp_words import (
+    LEFT_TO_RIGHT,
+    RIGHT_TO_LEFT,
+    is_event,
+    shows_group,
+    typed,
+    unmarked,
+)
 from channels.payloads import build
 from factbus.errors import Invalid, TooLarge
 from factbus.models import MAX_TEXT, Message
@@ -21,7 +28,7 @@ _HEADER = re.compile(
     r"(?P<lead>[\s\u200e\u200f\ufeff]{0,4})(?:\[(?P<ios>[^\]]{9,60})\]|(?P<android>.{9,60}?)\s[-–])\s"
 )
 _NAME = re.compile(r"(.{1,120}?):(?:\s|$)")
-_QUOTE = re.compile('["“”„«»]')
+_SIGNED = re.compile(r"([^\u200e\u200f]{1,120}): [\u200e\u200f](?!<)")
 _PHONE = re.compile(r"\+[\d ()\u2010-\u2015-]{7,}")
 
 
@@ -46,7 +53,7 @@ def is_chat(start: str) -> bool:
 def read(file: File, job: Import) -> Iterator[Message]:
     lines: dict[str, int] = {}
     speakers: dict[str, str] = {}
-    mark = LEFT_TO_RIGHT
+    mark, group = LEFT_TO_RIGHT, False
     for entry in _entries(file, job):
         if RIGHT_TO_LEFT in entry.lead or (not lines and entry.lines[0].startswith(RIGHT_TO_LEFT)):
             mark = RIGHT_TO_LEFT
@@ -54,12 +61,15 @@ def read(file: File, job: Import) -> Iterator[Message]:
         later_notice = lines and entry.ios and entry.lines[0].startswith(mark) and mark not in entry.lead
         if entry.name and not later_notice:
             speakers[_sender(entry.name)] = entry.name
+        group = group or (entry.name is None and shows_group(entry.lines[0]))
         lines.setdefault(entry.date, entry.line)
     if not lines:
         raise Invalid("no line starts with a date and a time that can be read")
     order, days = read_dates(lines, job.date_order)
     job.note(f"Dates are read as {ORDERS[order]}.")
-    chat = Chat(fingerprint(_messages(file, job, days, mark)), speakers, direct=len(speakers) <= 2)
+    chat = Chat(
+        fingerprint(_messages(file, job, days, mark)), speakers, direct=len(speakers) <= 2 and not group
+    )
     yield from job.place(chat, _messages(file, job, days, mark))
 
 
@@ -91,13 +101,16 @@ def _messages(file: File, job: Import, days: dict[str, date], mark: str) -> Iter
 
 
 def _entries(file: File, job: Import) -> Iterator[Entry]:
-    entry, style, size = None, None, 0
+    entry, style, size, title = None, None, 0, None
     for number, line in file.lines():
         line = line.replace("\0", "\ufffd")
         header, stamp = _header(line) or (None, None)
         # A dated line in another style than the first was pasted or typed into a message.
         if header and stamp and style in (None, (bool(header["ios"]), stamp.style)):
-            name, body = _split(line[header.end() :])
+            rest = line[header.end() :]
+            if entry is None and header["ios"] and not header["lead"] and (signed := _SIGNED.match(rest)):
+                title = signed[1]
+            name, body = _split(rest, title)
             if stamp.time is not None:
                 if entry:
                     yield entry
@@ -127,11 +140,15 @@ def _stamp(text: str) -> Stamp | None:
     return parse_stamp(_tidy(text))
 
 
-def _split(text: str) -> tuple[str | None, str]:
-    """The speaker, or None for a system line, and the first line of what was said."""
+def _split(text: str, title: str | None) -> tuple[str | None, str]:
+    """The speaker, or None for a system line, and the first line of what was said.
+
+    `title` is the chat's name, which signs notices on iOS and may itself hold a colon.
+    """
+    if title and text.startswith(f"{title}: "):
+        return _name(title), text[len(title) + 2 :]
     found = _NAME.match(text)
-    # A colon inside quotation marks is part of a group's name.
-    if not found or len(_QUOTE.findall(found[1])) % 2:
+    if not found or is_event(text, found.end(1)):
         return None, text
     return _name(found[1]), text[found.end() :]
 

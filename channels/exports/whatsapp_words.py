@@ -10,7 +10,7 @@ _MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff\u061c]")
 _NOTICES = """
 null|waiting for this message|waiting for this message. this may take a while|live location shared
 this message was deleted|you deleted this message|missed voice call|missed video call
-missed group voice call|missed group video call|view once message omitted
+voice call|video call|missed group voice call|missed group video call|view once message omitted
 image omitted|video omitted|audio omitted|sticker omitted|gif omitted|contact card omitted|document omitted
 se eliminó este mensaje|este mensaje fue eliminado|eliminaste este mensaje|llamada perdida
 llamada de voz perdida|videollamada perdida
@@ -39,13 +39,43 @@ _DOCUMENT = re.compile(
     re.IGNORECASE,
 )
 _LOCATION = re.compile(r"[^:\n]{1,30}: https://maps\.google\.com/\?q=[-\d.,]+")
+_ATTACHED = (
+    "file attached|Datei angehängt|archivo adjunto|arquivo anexado|ficheiro anexado|fichier joint"
+    "|file allegato|bestand bijgevoegd|файл добавлен"
+)
 _MEDIA = re.compile(
     r"<[^\W\d](?:[^<>=]*\s[^<>=]+|[^\x00-\x7f]+)>"
     rf"|(?:[A-Z]{{3}}-\d{{8}}-WA\d+\.\w*|[^\n]{{1,255}}\.vcf|\u200e{_FILE_NAME}) \([^()]+\)"
-    rf"|{_FILE_NAME} \(file attached\)"
+    rf"|{_FILE_NAME} \((?:{_ATTACHED})\)"
 )
 _EDIT_WORDS = "edit|bearbeitet|modifi|bewerkt|измен|upraven|edytow|düzenlen|تعديل|נערכה"
 _EDITED = re.compile(rf" ?<[^<>\n]{{3,30}}(?:{_EDIT_WORDS})[^<>\n]{{0,20}}>$", re.IGNORECASE)
+# Each mark that opens a quotation, and those that can close it.
+_QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "„": "“”", "”": "”", "«": "»", "»": "«»", "「": "」"}
+_QUOTED = re.compile(
+    "|".join(
+        rf"{'' if opening == '「' else '(?<= )'}{opening}[^{closing}]{{1,200}}[{closing}]"
+        for opening, closing in _QUOTES.items()
+    )
+)
+_EVENT = re.compile(
+    r" (?:changed (?:the|this|their)|created (?:the )?group|security code|end-to-end|disappearing messages)\b"
+    r"|^Disappearing messages "
+)
+_MEMBERSHIP = re.compile(r" (?:added you|were added|left|joined using .*)$")
+
+
+def is_event(line: str, colon: int) -> bool:
+    """Whether a line's first colon belongs to a system line, such as one that quotes a group's name."""
+    quotations = _QUOTED.finditer(unmarked(line[: colon + 300]))
+    colon = len(unmarked(line[:colon]))
+    return any(one.start() < colon < one.end() for one in quotations) or bool(_EVENT.search(line[:colon]))
+
+
+def shows_group(system_line: str) -> bool:
+    """Only a group has a name to quote, and members who come and go."""
+    text = unmarked(system_line[:400])
+    return bool(_QUOTED.search(text) or _MEMBERSHIP.search(text))
 
 
 def unmarked(text: str) -> str:
