@@ -9,7 +9,7 @@ from itertools import islice
 
 import msgspec
 
-from factbus import AsyncClient, FactbusError, Message, Receipt
+from factbus import AsyncClient, Busy, Message, Receipt, Unavailable
 
 BATCH = 200
 
@@ -41,7 +41,7 @@ def publish(lines: Iterator[bytes], total: int, in_flight: int) -> Tally:
     tally = Tally(total)
     try:
         asyncio.run(_publish(lines, tally, in_flight))
-    except FactbusError as error:
+    except (Busy, Unavailable) as error:
         raise type(error)(f"{error}; it is safe to run the same import again") from None
     finally:
         tally.show("\n")

@@ -1,3 +1,4 @@
+import os
 import random
 import zipfile
 from contextlib import suppress
@@ -74,7 +75,9 @@ def test_a_system_line_with_a_colon_is_no_message(read, line):
     assert read(f"25/03/2024, 09:00 - {line}") == []
 
 
-@pytest.mark.parametrize("name", ['Bo "Boss" Li', "Tom 6'2\"", "Sean O'Neil", "Bo 'Boss' Li", "Ed “Ted”"])
+@pytest.mark.parametrize(
+    "name", ['Bo "Boss" Li', "Tom 6'2\"", "Sean O'Neil", "Bo 'Boss' Li", "Ed “Ted”", "Bo '92", "Jo 't Hart"]
+)
 def test_a_name_with_quotation_marks_is_a_speaker(read, name):
     text = 'I\'m in the "Oslo" office, and changed the plan'
     assert [(one.sender, one.text) for one in read(f"25/03/2024, 09:00 - {name}: {text}")] == [(name, text)]
@@ -159,6 +162,12 @@ def test_what_cannot_be_read_is_refused_with_its_cause(read, content, cause):
 def test_a_file_saved_again_reads_the_same(read, chat):
     for ending in ("\r\n", "\r", "\n\n", " \n"):
         assert read("\ufeff\n" + chat.replace("\n", ending), "other name.txt") == read(chat)
+
+
+def test_a_pipe_is_refused_as_a_pipe(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(Invalid, match="save it to a file"):
+        list(exports.read(tmp_path / "pipe", exports.Import()))
 
 
 def test_pasted_lines_stay_in_their_message(read):

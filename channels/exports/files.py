@@ -46,8 +46,10 @@ def listing(path: Path) -> Iterator[list[File]]:
         if path.is_dir():
             found = (file for file in sorted(path.rglob("*")) if file.is_file())
             yield _visible([_on_disk(file, file.relative_to(path).as_posix()) for file in found])
-        elif not path.is_file():
+        elif not path.exists():
             raise Invalid("there is no such file or folder")
+        elif not path.is_file():
+            raise Invalid("a pipe or device cannot be read twice; save it to a file first")
         elif path.suffix.lower() == ".zip" or zipfile.is_zipfile(path):
             # Slack writes UTF-8 names without marking them so.
             with zipfile.ZipFile(path, metadata_encoding="utf-8") as archive:

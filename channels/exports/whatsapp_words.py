@@ -51,10 +51,12 @@ _MEDIA = re.compile(
 _EDIT_WORDS = "edit|bearbeitet|modifi|bewerkt|измен|upraven|edytow|düzenlen|تعديل|נערכה"
 _EDITED = re.compile(rf" ?<[^<>\n]{{3,30}}(?:{_EDIT_WORDS})[^<>\n]{{0,20}}>$", re.IGNORECASE)
 # Each mark that opens a quotation, and those that can close it.
-_QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "„": "“”", "”": "”", "«": "»", "»": "«»", "「": "」"}
+_QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "„": "“”", "”": "”", "«": "»", "»": "«»"}
+# The marks in "Bo '92: I'm here" are apostrophes. Japanese has no spaces around its own.
 _QUOTED = re.compile(
-    "|".join(
-        rf"{'' if opening == '「' else '(?<= )'}{opening}[^{closing}]{{1,200}}[{closing}]"
+    "「[^」]{1,200}」|"
+    + "|".join(
+        rf"(?<= )(?!['‘]\d\d:){opening}[^{closing}]{{1,200}}[{closing}](?!\w)"
         for opening, closing in _QUOTES.items()
     )
 )
