@@ -6,9 +6,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from channels.payloads import build, each, require, sign, unix_time
-from factbus import wire
-from factbus.errors import Unauthorized
+from channels.payloads import build, decode, each, require, sign, unix_time
+from factbus.errors import Invalid, Unauthorized
 from factbus.models import Message
 
 MAX_SKEW = 300
@@ -52,6 +51,7 @@ class Event(Post):
     channel_type: str | None = None
     message: Post | None = None
     previous_message: Post | None = None
+    deleted_ts: str | None = None
 
 
 class Authorization(Struct):
@@ -76,12 +76,14 @@ def verify(secret: str, headers: Mapping[str, str], body: bytes, now: float) -> 
 
 def challenge(body: bytes) -> str | None:
     """What to answer, if this request is Slack's handshake."""
-    envelope = wire.decode(body, Envelope)
+    envelope = decode(body, Envelope)
     return envelope.challenge if envelope.type == "url_verification" else None
 
 
 def messages(body: bytes) -> list[Message]:
-    envelope = wire.decode(body, Envelope)
+    envelope = decode(body, Envelope)
+    if envelope.type in ("message", "app_mention", "events_api"):
+        raise Invalid("this is a bare event or a Socket Mode frame; send the `event_callback` envelope")
     if envelope.type != "event_callback":
         return []
     bots = {seat.user_id for seat in envelope.authorizations or [] if seat.is_bot and seat.user_id}
@@ -95,9 +97,12 @@ def _read_event(event: Event, bots: set[str]) -> list[Message]:
     old, new = event.previous_message or Post(), event.message or Post()
     # A deleted message that has replies is changed into a tombstone.
     if event.subtype == "message_deleted" or new.subtype == "tombstone":
-        if not old.by_person:
+        if event.previous_message and not old.by_person:
             return []
-        return build(channel="slack", sender=old.user, group=group, id=old.ts, deleted=True)
+        # A group's message is found by its id alone, so there the author may go unnamed.
+        sender = old.user or (SLACKBOT if group else event.user)
+        key = event.deleted_ts or old.ts or new.ts
+        return build(channel="slack", sender=sender, group=group, id=key, deleted=True)
     if event.subtype != "message_changed":
         return read_post(event, group, bots, {})
     if new.text == old.text:  # A link preview or a reply count changed.

@@ -1,12 +1,12 @@
 """Telegram's Bot API."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
 
 from msgspec import Struct, field
 
-from channels.payloads import build, each, require, unix_time
-from factbus import wire
+from channels.payloads import build, decode, each, require, unix_time
 from factbus.models import Message
 
 QUOTES = {"blockquote", "expandable_blockquote"}
@@ -72,7 +72,7 @@ def verify(secret: str, headers: Mapping[str, str]) -> None:
 
 
 def messages(body: bytes) -> list[Message]:
-    return read_updates([wire.decode(body, dict[str, Any])])
+    return read_updates([decode(body, dict[str, Any])])
 
 
 def read_updates(updates: list[dict[str, Any]]) -> list[Message]:
@@ -98,12 +98,14 @@ def _read_update(update: Update) -> list[Message]:
         return []
     prefix = "business-" if update.business_message or update.edited_business_message else ""
     edit_date = post.edit_date or (post.date if edit else None)
+    # Times are whole seconds, so the update's number puts two quick edits in order.
+    order = timedelta(microseconds=update.update_id % 1_000_000)
     return build(
         channel="telegram",
         # Telegram gives the id 0 to messages that it has not numbered yet.
         id=f"{prefix}{post.message_id}" if post.message_id else f"update-{update.update_id}",
         at=unix_time(post.date),
-        edited_at=unix_time(edit_date) if edit_date else None,
+        edited_at=unix_time(edit_date) + order if edit_date else None,
         text=_own_words(post.text or post.caption, post.entities or post.caption_entities),
         **speaker,
     )

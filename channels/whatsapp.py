@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from channels.payloads import build, each, require, sign, unix_time
+from channels.payloads import build, decode, each, require, sign, unix_time
 from factbus import wire
 from factbus.errors import Invalid
 from factbus.models import Message
@@ -92,7 +92,7 @@ def challenge(verify_token: str, query: Mapping[str, str]) -> str:
 
 
 def messages(body: bytes) -> list[Message]:
-    entries = wire.decode(body, Envelope).entry
+    entries = decode(body, Envelope).entry
     return each(entries, Entry, lambda entry: each(entry.changes, Change, _read_change))
 
 

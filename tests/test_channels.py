@@ -84,6 +84,40 @@ def test_a_slack_message_is_direct_only_when_slack_says_so():
         assert read(slack, slack_event(text="hi", channel="C1", channel_type=kind))[0].group == "C1"
 
 
+def test_a_slack_deletion_in_a_group_needs_no_copy_of_the_message():
+    event = slack_event(
+        subtype="message_deleted", channel="C1", channel_type=None, user=None, deleted_ts="1.5"
+    )
+    [message] = read(slack, event)
+    assert (message.group, message.id, message.deleted) == ("C1", "1.5", True)
+
+
+def test_a_slack_event_outside_its_envelope_is_refused_and_not_dropped():
+    envelope = slack_event(text="hi")
+    for payload in (envelope["event"], {"type": "events_api", "payload": envelope}):
+        with pytest.raises(Invalid, match="event_callback"):
+            read(slack, payload)
+    assert read(slack, {"type": "app_rate_limited"}) == []
+
+
+def test_a_payload_saved_with_a_byte_order_mark_reads_the_same():
+    for platform, payload in [
+        (slack, slack_event(text="hi")),
+        (telegram, telegram_update(text="hi")),
+        (whatsapp, whatsapp_payload({"text": {"body": "hi"}})),
+    ]:
+        saved = json.dumps(payload, indent=1).replace("\n", "\r\n\r\n").encode("utf-8-sig")
+        assert [message.text for message in platform.messages(saved)] == ["hi"]
+
+
+def test_two_telegram_edits_in_one_second_keep_their_order():
+    [first], [second] = (
+        read(telegram, telegram_update("edited_message", number, text="hi", edit_date=NOW))
+        for number in (8, 9)
+    )
+    assert first.edited_at < second.edited_at
+
+
 def test_a_slack_mention_and_its_message_are_the_same_message():
     place = {"text": "<@UBOT>, I live in Oslo", "channel": "C1"}
     mention = read(slack, slack_event(type="app_mention", channel_type=None, **place))
@@ -139,7 +173,7 @@ def test_a_slack_edit_or_deletion_names_the_original_and_its_author():
 
 def test_an_edit_that_removes_a_caption_takes_it_back_but_not_for_good():
     [edit] = read(telegram, telegram_update("edited_message", edit_date=NOW + 1, photo=[]))
-    assert (edit.id, edit.deleted, edit.edited_at.timestamp()) == ("5", True, NOW + 1)
+    assert (edit.id, edit.deleted, int(edit.edited_at.timestamp())) == ("5", True, NOW + 1)
 
 
 def test_telegram_tells_direct_chats_from_groups_and_reads_captions():

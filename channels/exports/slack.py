@@ -1,6 +1,5 @@
 """Slack's workspace export: lists of conversations, and a folder of day files for each."""
 
-import codecs
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,8 +10,8 @@ from msgspec import Struct
 
 from channels.exports.chats import Chat, Import
 from channels.exports.files import File
+from channels.payloads import decode
 from channels.slack import Post, read_post
-from factbus import wire
 from factbus.errors import FactbusError, Invalid, TooLarge
 from factbus.models import Id, Message
 
@@ -86,6 +85,6 @@ def _load(file: File, shape: type[T]) -> T:
     if len(raw) > MAX_FILE:
         raise TooLarge(f"{file.path} is larger than {MAX_FILE >> 20} MB")
     try:
-        return wire.decode(raw.removeprefix(codecs.BOM_UTF8), shape)
+        return decode(raw, shape)
     except FactbusError as error:
         raise Invalid(f"{file.path}: {error}") from None
