@@ -9,7 +9,6 @@ import msgspec
 from msgspec import Struct
 
 from factbus.models import Message, Place, Status
-from memory.audiences import digest
 from memory.drafts import Draft, Turn
 
 
@@ -47,6 +46,7 @@ class Command(Struct, omit_defaults=True):
     """A write by tool or API. Commands with one `key` take effect once."""
 
     key: str
+    fingerprint: str  # of the name and arguments, to tell a retry from a key that is used again
     name: str
     arguments: msgspec.Raw
     agent: str
@@ -54,10 +54,6 @@ class Command(Struct, omit_defaults=True):
     at: datetime
     reply_to: str
     place: Place | None = None
-
-    @property
-    def fingerprint(self) -> str:
-        return digest(self.name, bytes(self.arguments).decode())
 
 
 class Access(Struct):

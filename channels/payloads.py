@@ -1,6 +1,5 @@
 """What reading every platform's payloads has in common."""
 
-import codecs
 import hashlib
 import hmac
 import logging
@@ -17,10 +16,6 @@ T = TypeVar("T")
 MAX_NAME = 256
 
 log = logging.getLogger(__name__)
-
-
-def decode(raw: bytes, shape: type[T]) -> T:
-    return wire.decode(raw.removeprefix(codecs.BOM_UTF8), shape)
 
 
 def sign(secret: str, content: bytes) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from channels.payloads import build, decode, each, require, unix_time
+from channels.payloads import build, each, require, unix_time
 from factbus.models import Message
+from factbus.wire import decode
 
 QUOTES = {"blockquote", "expandable_blockquote"}
 

@@ -5,10 +5,11 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from channels.payloads import build, decode, each, require, sign, unix_time
+from channels.payloads import build, each, require, sign, unix_time
 from factbus import wire
 from factbus.errors import Invalid
 from factbus.models import Message
+from factbus.wire import decode
 
 
 class Words(Struct):

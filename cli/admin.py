@@ -7,6 +7,8 @@ from cli.common import Commands, as_text, command, connect, show, table, with_js
 from factbus import wire
 from factbus.operations import AuditEntry, AuditQuery, SpaceStatus
 
+_AUDIT_HELP = {"since": "RFC 3339, with a zone", "until": "the same", "limit": "default 100"}
+
 
 def register(commands: Commands) -> None:
     with_json(command(commands, "link", link)).add_argument("handles", nargs="+", metavar="CHANNEL:SENDER")
@@ -17,7 +19,7 @@ def register(commands: Commands) -> None:
         "handle", nargs="?", metavar="CHANNEL:SENDER", help="a person, with all their handles"
     )
     parser.add_argument("--channel", help="with --group")
-    parser.add_argument("--group")
+    parser.add_argument("--group", help="the chat's id on that channel")
     parser.add_argument("--space", help="the name of the token's own space")
 
     parser = command(commands, "export", export)
@@ -28,7 +30,9 @@ def register(commands: Commands) -> None:
 
     parser = with_json(command(commands, "audit", audit))
     for name in AuditQuery.__struct_fields__:
-        parser.add_argument(f"--{name}", default=argparse.SUPPRESS)
+        parser.add_argument(
+            f"--{name}", default=argparse.SUPPRESS, help=_AUDIT_HELP.get(name, f"only this {name}")
+        )
 
     with_json(command(commands, "status", status))
     parser = with_json(command(commands, "replay", replay))

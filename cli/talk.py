@@ -16,8 +16,8 @@ def register(commands: Commands) -> None:
     parser.add_argument("text")
     parser.add_argument("--id", help="the channel's own id for the message")
     parser.add_argument("--at", help="when it was said, in RFC 3339 with a zone")
-    parser.add_argument("--sender-name")
-    parser.add_argument("--session")
+    parser.add_argument("--sender-name", help="shown before the speaker's facts in a group")
+    parser.add_argument("--session", help="names the transcript that it is part of")
     parser.add_argument("--no-wait", action="store_true", help="return once it is accepted")
 
     parser = with_json(with_place(command(commands, "context", context)))
@@ -37,8 +37,8 @@ def register(commands: Commands) -> None:
 
     parser = with_json(command(commands, "profile", profile))
     parser.add_argument("--set", metavar="JSON", help="replace the profile")
-    parser.add_argument("--display-name")
-    parser.add_argument("--if-version", type=int)
+    parser.add_argument("--display-name", help="the `source` of the agent's writes")
+    parser.add_argument("--if-version", type=int, help="change it only if this is its version")
 
 
 def say(arguments: argparse.Namespace) -> int:

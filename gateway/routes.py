@@ -39,7 +39,7 @@ from gateway.permissions import AGENTS, ANYONE, check_whole_space, place_for
 from language.masking import mask_value
 from memory.messages import Settled
 from memory.records import Correct
-from storage import agents, facts, handles, messages
+from storage import agents, facts, messages
 
 P = TypeVar("P", bound=Placed)
 
@@ -138,14 +138,13 @@ async def batch(request: Call, data: Batch) -> Response[BatchResults]:
 async def list_facts(request: Call) -> Response[FactPage]:
     """The current facts that can be seen from a place. Listing them does not count as reading them."""
     query, caller, readers = request.query(FactsQuery), request.caller, None
+    place = place_for(caller, query.place)
     if query.scope:
         check_whole_space(caller, query.place)
     else:
-        readers = (await handles.viewpoint(request.space, place_for(caller, query.place))).readers
-    return respond(
-        FactPage(*await lookups.page(request.space, readers, query.cursor, query.limit, caller.seq)),
-        caller.seq,
-    )
+        readers = (await request.service.viewpoints.of(caller, place)).readers
+    found = await lookups.page(request.space, readers, query.cursor, query.limit, caller.seq)
+    return respond(FactPage(*found, place), caller.seq)
 
 
 @patch("/v1/facts/{id:str}", operation_class=with_query(FactQuery), **FOR_AGENTS)
@@ -154,7 +153,7 @@ async def correct_fact(request: Call, id: str, data: Correction) -> Response[Rem
     wire.check_value(data.value, "value")
     write = _for_fact(request, id, data, Correct)
     # Whether a value is a secret can depend on its key, and it must be masked before it is queued.
-    viewpoint = await handles.viewpoint(request.space, write.place)
+    viewpoint = await request.service.viewpoints.of(request.caller, write.place)
     if row := await facts.by_id(request.space, write.id, viewpoint.readers, datetime.now(UTC)):
         write.value = mask_value(write.value, row.state.fact.key)
     reply = await request.service.writes.one(request.caller, "correct", write)

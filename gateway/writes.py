@@ -60,10 +60,12 @@ class Writes:
 
     def _command(self, caller: Caller, name: str, arguments: msgspec.Struct, key: str | None) -> Command:
         request_id = getattr(arguments, "request_id", None) or key or secrets.token_hex(16)
+        encoded = msgspec.json.encode(arguments)
         return Command(
             key=digest(caller.space, caller.agent, request_id),
+            fingerprint=digest(name, encoded.decode()),
             name=name,
-            arguments=msgspec.Raw(msgspec.json.encode(arguments)),
+            arguments=msgspec.Raw(encoded),
             agent=caller.agent,
             display_name=caller.display_name,
             at=datetime.now(UTC),

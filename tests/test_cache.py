@@ -108,3 +108,10 @@ def test_with_its_feed_down_it_asks_the_server_instead_of_serving_stale_values(n
         space.client.remember("project", "version", 2)
         assert reader.recall("project", "version", fresh=True).value == 2
         eventually(lambda: locally(trips, reader, "project", "version") == 2)
+
+
+def test_with_a_bound_token_it_prefers_the_persons_value_to_the_fleets(space, trips):
+    space.client.remember("prefs", "language", "mine", ADA)
+    space.client.remember("prefs", "language", "the fleet's")
+    with space.agent("bound", place=ADA, cache=Cache()) as reader:
+        assert locally(trips, reader, "prefs", "language") == "mine"

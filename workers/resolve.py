@@ -20,7 +20,7 @@ from memory.records import Reply
 from storage.database import Database
 from workers.resolver import commands
 from workers.resolver.commands import Request
-from workers.resolver.ledger import open_ledger
+from workers.resolver.ledger import Ledger, open_ledger
 from workers.resolver.settle import settle
 from workers.trace import trace
 
@@ -71,13 +71,20 @@ class ResolveCommands(Stage[Request]):
 
     async def handle(self, space: str, events: Sequence[Request]) -> None:
         for _, group in groupby(events, lambda request: request[0].name == "erase" and request[0].key):
-            requests = list(group)
-            async with open_ledger(self._database, self._redis, space) as ledger:
-                replies = await commands.run(ledger, requests)
-            if replies[0].erased:
-                await purge(self._redis, space, replies[0].erased, replies[0].seq)
-            await self._reply([command for command, _ in requests], replies)
-            log.info("commands_run", space=space, commands=len(requests), seq=ledger.log.seq)
+            await self._run(space, list(group))
+
+    async def _run(self, space: str, requests: list[Request]) -> None:
+        asked = [command for command, _ in requests]
+        async with self._database.write(space) as transaction:
+            replies = await commands.run(ledger := Ledger(transaction), requests)
+        # A write is done once committed, but an erasure only once Redis is clean too.
+        if not (erased := replies[0].erased):
+            await self._reply(asked, replies)
+        await ledger.relay(self._redis)
+        if erased:
+            await purge(self._redis, space, erased, replies[0].seq)
+            await self._reply(asked, replies)
+        log.info("commands_run", space=space, commands=len(requests), seq=ledger.log.seq)
 
     async def give_up(self, space: str, event: Request, reason: str) -> None:
         command = event[0]

@@ -43,6 +43,7 @@ class Replica:
 
     def __init__(self, transport: Transport, cache: Cache) -> None:
         self.place = cache.place
+        self._from = cache.place  # where the server reads from: a bound token need name no place
         self.ready = asyncio.Event()
         self._transport = transport
         self._max_bytes = cache.max_bytes
@@ -79,7 +80,7 @@ class Replica:
         name = normalise(category), normalise(key)
         known = self._answers.get(name)
         # A category that starts with a handle is a second name for a fact, which the feed would not reach.
-        if seq >= max(self._seq, known.seq if known else 0) and not (self.place and ":" in category):
+        if seq >= max(self._seq, known.seq if known else 0) and not (self._from and ":" in category):
             self._put(name, fact, seq)
 
     async def follow(self) -> None:
@@ -129,6 +130,7 @@ class Replica:
                 "GET", "/v1/facts", query=where | {"limit": 1000, "cursor": cursor}
             )
             page, size = msgspec.json.decode(reply.body, type=FactPage), size + len(reply.body)
+            self._from = page.place
             loaded += filter(self._is_the_answer, page.facts)
             if not (cursor := page.next) or size > self._max_bytes:
                 break
@@ -158,12 +160,12 @@ class Replica:
         """Whether `recall` prefers it to anything else of its name, cached or not."""
         if fact.kind != "value":
             return False
-        if self.place is None:
+        if self._from is None:
             return fact.audience == "fleet"
-        return fact.about == self.place.handle if self.place.group else fact.audience != "fleet"
+        return fact.about == self._from.handle if self._from.group else fact.audience != "fleet"
 
     def _name(self, fact: Fact) -> Name:
-        theirs = self.place and self.place.group and fact.about != self.place.handle
+        theirs = self._from and self._from.group and fact.about != self._from.handle
         return normalise(fact.category if theirs else fact.bare_category), normalise(fact.key)
 
     def _put(self, name: Name, fact: Fact | None, seq: int) -> None:

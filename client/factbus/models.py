@@ -137,6 +137,7 @@ class FactPage(Struct):
     facts: list[Fact]
     next: str | None
     seq: int
+    place: Place | None = None  # that they are seen from
 
 
 class ContextRequest(Placed, kw_only=True):

@@ -1,5 +1,6 @@
 """JSON from outside, made safe to store."""
 
+import codecs
 import re
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
@@ -27,7 +28,7 @@ def clean(raw: bytes) -> bytes:
 
 def decode(raw: bytes, shape: type[T]) -> T:
     try:
-        return msgspec.json.decode(clean(raw), type=shape)
+        return msgspec.json.decode(clean(raw.removeprefix(codecs.BOM_UTF8)), type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Invalid(str(error)) from None
     except RecursionError:

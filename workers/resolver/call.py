@@ -22,7 +22,7 @@ class Call:
 
     def new_id(self, purpose: str) -> str:
         """Unique even when a `request_id` is used again after its reply has been trimmed."""
-        return digest(self.command.key, self.command.at.isoformat(), purpose)
+        return digest(self.command.key, str(self.command.at.timestamp()), purpose)
 
     def audit(self, action: str, **fields: Any) -> None:
         entry = AuditEntry(at=datetime.now(UTC), action=action, agent=self.command.agent, **fields)

@@ -76,8 +76,10 @@ async def run(ledger: Ledger, requests: Sequence[Request]) -> list[Reply]:
 
 
 def _answer(command: Command, reply: Reply) -> Reply:
-    if reply.fingerprint in ("", asked := command.fingerprint):
-        return msgspec.structs.replace(reply, fingerprint=asked)
+    if reply.fingerprint == command.fingerprint:
+        return reply
+    # An erased reply has no fingerprint, and its own error.
+    reused = Conflict.code, "this `request_id` was used for another write"
     return Reply(
-        reply.key, asked, reply.seq, error=(Conflict.code, "this `request_id` was used for another write")
+        reply.key, command.fingerprint, reply.seq, error=reused if reply.fingerprint else reply.error
     )

@@ -89,7 +89,7 @@ class Ledger:
                 late[slot] = viewpoint
             else:
                 fact_ids.update(self._keep(slot, fold(new, viewpoint, state)))
-        return fact_ids | await self.refold(late)
+        return fact_ids | await self.refold(late) if late else fact_ids
 
     async def refold(self, slots: Mapping[Slot, Viewpoint]) -> dict[str, str]:
         """Fold these slots afresh from their stored claims."""
@@ -147,6 +147,10 @@ class Ledger:
             await changes.append(self.transaction, self.log.changes)
             self.logged, self.log.changes = self.log.changes, []
 
+    async def relay(self, redis: Redis) -> None:
+        """After the commit, put the changes on the facts stream."""
+        await relay(self.transaction.database.space(self.transaction.name), redis, self.log.seq, self.logged)
+
     async def _meet(self, speakers: Iterable[str]) -> None:
         if strangers := {handle for handle in speakers if handle not in self.persons}:
             self.persons |= await handles.persons(self.transaction, strangers)
@@ -176,4 +180,4 @@ async def open_ledger(database: Database, redis: Redis, space: str) -> AsyncIter
         ledger = Ledger(transaction)
         yield ledger
         await ledger.flush()
-    await relay(database.space(space), redis, ledger.log.seq, ledger.logged)
+    await ledger.relay(redis)
