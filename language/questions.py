@@ -3,26 +3,25 @@
 import re
 
 from language.dates import CALENDAR_WORDS
-from language.sentences import UNSPACED
+from language.sentences import UNSPACED, lowered
 from language.smalltalk import content_words
 
 _LEAD_IN = re.compile(
     r"(?:(?:hey|hi|hello|ok|okay|so|and|but|also|btw|well|oh|um|hmm|yes|yeah|no|sorry|thanks|great|please"
-    r"|actually|then|now|sure|quick question)\b[\s,.:!-]{1,4}){0,4}",
-    re.I,
+    r"|actually|then|now|sure|quick question)\b[\s,.:!-]{1,4}){0,4}"
 )
 _MARK = re.compile(
     r"[?？؟][\W_]{0,12}(?:(?:lol|haha|thanks|thx|:\w+:?)\W{0,4})?$|(?:[吗嗎]|[でま]すか|까요)\W?$"
 )
 _UNMARKED = re.compile(
-    r"¿|(?:(?:what|when|where|who|how|why)['’]?s|wats)\b"
+    rf"(?>{_LEAD_IN.pattern})"
+    r"(?:¿|(?:(?:what|when|where|who|how|why)['’]?s|wats)\b"
     r"|(?:what(?: time| day)?|when|where|who|why|which \w+|how(?: old| long| far| much| many \w+)?)"
     r" (?:is|are|am|was|were|do|does|did|can|could|should|will|would|have|has)\b"
     r"|(?:is|are|was|does|did|can|could|should|would|will) (?:i|you|u|we|he|she|they|it|there|my|your|the)\b"
     r"|(?:do|have) (?:i|you|u|we|they)\b|am i\b|who (?:leads|owns|manages|runs)\b"
     r"|(?:tell|remind|show) me (?:what|when|where|who|how|why|about|my|a joke)\b"
-    r"|(?:wann|wo|wer|warum) (?:ist|sind)\b",
-    re.I,
+    r"|(?:wann|wo|wer|warum) (?:ist|sind)\b)"
 )
 _REQUEST = re.compile(
     r"\b(?:(?:can|could|would|will|may) (?:you|u|i|we)|(?:how|what) about|(?:is|are) there|do you (?:have|mind)"
@@ -67,7 +66,7 @@ def asks(sentence: str) -> bool:
     """Whether the sentence is a question, with or without its question mark."""
     if ("?" in sentence or not sentence.isascii()) and _MARK.search(sentence, max(0, len(sentence) - 40)):
         return True
-    return not sentence.endswith("!") and _UNMARKED.match(_without_lead_in(sentence)) is not None
+    return not sentence.endswith("!") and _UNMARKED.match(lowered(sentence)) is not None
 
 
 def tells(question: str) -> bool:
@@ -92,7 +91,7 @@ def is_offer(question: str) -> bool:
 
 
 def _without_lead_in(sentence: str) -> str:
-    lead_in = _LEAD_IN.match(sentence)
+    lead_in = _LEAD_IN.match(lowered(sentence))
     return sentence[lead_in.end() :] if lead_in else sentence
 
 

@@ -6,7 +6,10 @@ import unicodedata
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 """Thai, Japanese and Chinese, which put no space between words."""
 
-_END = re.compile(r"""[.!?…]["'”’)]?\s+|[。！？؟।\n][。！？」”\s]*|[?!](?=[A-ZÄÖÜ][a-zäöü])""")
+_END = re.compile(
+    r"[.!?…。！？؟।\n]"  # with one class in front, the search skips to it
+    r"""(?:(?<=[.!?…])["'”’)]?\s+|(?<![.!?…])[。！？」”\s]*|(?<=[?!])(?=[A-ZÄÖÜ][a-zäöü]))"""
+)
 _ABBREVIATION = re.compile(
     r"(?:\b(?:mrs?|ms|dr|prof|st|mt|vs|approx|apt|ext|e\.g|i\.e|jan|feb|aug|sept?|oct|nov|dec)"
     r"|(?-i:(?<![\w.'’])[A-HJ-Z]))$",
@@ -14,7 +17,7 @@ _ABBREVIATION = re.compile(
 )
 # `\w` leaves out the vowel signs of Indic scripts and Thai.
 _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0971-\u0e7f])+")
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_ONLY_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 _MARKS = re.compile("[\u0300-\u036f\u064b-\u0652\u200b-\u200d\ufe0f'’‘`]")
 
 
@@ -41,9 +44,14 @@ def _continues(text: str, stop: int) -> bool:
 def words(text: str) -> list[str]:
     """The words of a text without case, accents or apostrophes, so that "That's" is "thats"."""
     if text.isascii():
-        return _ASCII_WORD.findall(text.lower().replace("'", ""))
+        return text.lower().encode().translate(_ONLY_WORDS, b"'").decode().split()
     plain = _MARKS.sub("", unicodedata.normalize("NFKD", text.casefold()))
     return _WORD.findall(unicodedata.normalize("NFC", plain))
+
+
+def lowered(text: str) -> str:
+    """Lower case of the same length. A long choice of words is matched far faster on it than with `re.I`."""
+    return text.replace("İ", "I").lower()
 
 
 def word_set(text: str) -> frozenset[str]:

@@ -88,7 +88,12 @@ def small_talk(sentence: str) -> str | None:
     kinds: list[str | None] = []
     strangers = []
     for word, kind in _labelled(said):
-        if kind is None and _NICKNAME.fullmatch(word) and word.capitalize() in sentence:
+        if (
+            kind is None
+            and word[-1].isdigit()
+            and _NICKNAME.fullmatch(word)
+            and word.capitalize() in sentence
+        ):
             kind = _NAME
         if kind is None:
             strangers.append((len(kinds), word))

@@ -124,6 +124,43 @@ def test_after_a_change_no_text_holds_the_old_value(first, then, gone, stands):
     assert [word for word in stands.split() if word not in texts] == []
 
 
+REWORDED = {
+    "I live in Boston": "home is Toronto these days|I now call Lisbon home|Miami is home now"
+    "|I have since moved to Paris|Finally settled into my new place in Portland|I emigrated to Canada",
+    "Tom lives in Perth": "Tom's moved to Sydney",
+    "My parents live in Leeds": "Mum and Dad moved to York",
+    "My address is 4 Elm Road": "we moved to 19 Birch Lane|Please update my address to 19 Birch Lane",
+    "I work at Google": "I've switched jobs, now at Stripe|Changed jobs - I'm at Stripe now|New job at Figma"
+    "|I started at Figma on Monday|I left Google for Figma|I got laid off|I quit my job last week",
+    "I'm a nurse": "I retrained as a teacher|my new title is Staff Engineer",
+    "My number is 555-0100": "Got a new phone number, it's 555-0199|best number for me is 555-0199",
+    "I prefer to be contacted by email": "I'd rather be contacted by phone|Please contact me by text from now on"
+    "|WhatsApp is the best way to reach me",
+    "I take my coffee black": "I drink my coffee with oat milk now",
+    "I go by she/her": "I go by they/them|My pronouns are he/him",
+    "Call me Liz": "I prefer to be called Beth",
+    "I love sushi": "I've gone off sushi",
+    "I prefer dark mode": "I switched to light mode",
+    "I use Vim": "I switched from Vim to Emacs",
+    "I'm engaged": "We got married!",
+    "I'm 29": "Just turned 30",
+    "I have a Subaru": "I sold the Subaru and bought a Tesla|I sold my car|i drive a kia now"
+    "|Traded in the Subaru for a Kia",
+    "My phone is an iPhone 12": "My new phone is a Pixel 9",
+    "I have one cat": "We have two cats now",
+    "My rent is $1200": "My rent went up to $1350",
+    "Standup is at 9": "Starting Monday, standup is at 10|standup now at 11",
+    "The report is due Friday": "The report's due date is Monday",
+}
+
+
+@pytest.mark.parametrize(
+    ("first", "then"), [(first, then) for first in REWORDED for then in REWORDED[first].split("|")]
+)
+def test_a_change_in_other_words_is_all_that_stands(first, then):
+    assert [text for text in current(first, then).split(" | ") if not text.startswith(then)] == []
+
+
 @pytest.mark.parametrize(
     "messages",
     [
@@ -141,7 +178,15 @@ def test_after_a_change_no_text_holds_the_old_value(first, then, gone, stands):
         ("I work at Acme", "I also work at Globex", "I work at night", "I work for a startup"),
         ("My car is a Honda", "My car is red", "My car is old"),
         ("My address is 4 Elm Road", "My address is wrong", "My old address is 9 Oak Lane"),
-        ("Standup is at 9", "Standup is cancelled tomorrow"),
+        ("Standup is at 9", "Standup is cancelled tomorrow", "Standup is at 10 tomorrow"),
+        ("I live in Paris", "I moved to Spotify", "I'm living in Rome for two weeks", "Tom is home"),
+        ("I work at Acme", "I'm at Starbucks now", "I got laid off in 2009", "I left Acme for lunch"),
+        ("My number is 555-0100", "Call me on 555-0199 tonight", "My phone is a Pixel 9"),
+        ("My email is a@example.com", "My email is b@example.com for invoices"),
+        ("I drive a Honda", "I bought a Kia for my son", "I bought a Ford charger", "I sold the Kia"),
+        ("I take my coffee black", "I take my tea with milk", "I like my coffee machine"),
+        ("Call me Liz", "I go by they/them", "I go by train", "Call me Monday"),
+        ("I prefer email", "Contact me by Friday"),
     ],
 )
 def test_only_the_same_thing_is_replaced(messages):
@@ -171,6 +216,7 @@ NOTES = [
     "I dislike hot and spicy food",
     "Love the photo!",
     "I'm 5 minutes away",
+    "Tom moved in May",
     "会议改到周四",
     "Ich wohne in Berlin",
 ]

@@ -24,6 +24,10 @@ _ABOUT_A_FAVORITE = re.compile(
     r"(?:in|on|at|so|too|very|still|usually|always|often|what|when|that|this|it|closed|sold|out"
     r"|\w+ing (?:to|on|in|out|up))\b"
 )
+# A number "at work" or "for tonight" is one more, not the new one.
+_ONLY_FOR = re.compile(
+    r" (?:for(?! future| ref| your| the record)|at|during|until|while|today|tonight|tomorrow|this)\b"
+)
 _FIGURE = re.compile(r"(?:about |around |roughly )?[$€£¥#]?\d")
 
 
@@ -35,6 +39,8 @@ def attribute(said: Statement) -> list[Draft]:
         return [said.value("value", values.before_reason(said.rest))] if is_amount else []
     key = _key(noun)
     about = replace(said, subject=owner)
+    if noun == "phone" and said.rest.startswith(("a ", "an ")):  # the device
+        key = noun
     if key in _RULES:
         return _RULES[key](about, key)
     if key.endswith(("phone number", "email")):
@@ -118,7 +124,7 @@ def _favorite(said: Statement, key: str, value: str) -> list[Draft]:
 
 def _contact(said: Statement, key: str) -> list[Draft]:
     found = (EMAIL if key.endswith("email") else PHONE).match(said.rest)
-    return [said.value(key, found[0])] if found else []
+    return [said.value(key, found[0])] if found and not _ONLY_FOR.match(said.rest, found.end()) else []
 
 
 def _address(said: Statement, key: str) -> list[Draft]:

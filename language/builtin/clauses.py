@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from language.builtin.subjects import Subject
 from language.builtin.verbs import ADVERBS, FORMS, VERBS
+from language.sentences import lowered
 
 _JOINT = re.compile(
     r"(?:[,;:]| [-–—]+|—) ?(?:(?:and|but|so|plus|though|because) )?(?<=[ —])| (?:and|but|so|&|plus|because) ",
     re.I,
 )
+_MAY_JOIN = re.compile(r",|;|:|—| (?:-|–|&|and |but |so |plus |because )")
 _PRONOUN = re.compile(
     r"(?:(?:now|then|also|actually) )?(?:(?:i|we|he|she|they|it)(?:['’]\w+)? (?!too\b)\w|(?:im|ive|hes|shes) )",
     re.I,
@@ -28,6 +30,11 @@ _USED_TO = re.compile(
     re.I,
 )
 _NOUN_LEFT_OUT = re.compile(r"(?:([A-Z]\w+'s)|([Tt]he [A-Z]\w+) one)(?= is )")  # "and Mary's is 555 0102"
+# "I changed jobs, I'm at Acme now" is one statement: neither half says it alone.
+_ANNOUNCES_CHANGE = re.compile(
+    r"\b(?:changed|switched|moved|a new) (?:\w+ )?(?:jobs|companies|numbers?|email|address)$", re.I
+)
+_NAMES_THE_NEW = re.compile(r"it'?s |it is |(?:now )?i(?:'?m| am) (?:now )?(?:at|with) ", re.I)
 _STATED = re.compile(r"(?<!\w)(?:i|im|we|he|she|they|it)\b|['’]s ", re.I)
 _SPEAKER = re.compile(r"(?:i|we)\b|i(?=m |ve )", re.I)
 # After these, a verb that follows "and" is no statement of its own: "I want to retire and live in Rome".
@@ -50,8 +57,7 @@ _LEAD_IN = re.compile(
     r"|(?:as|like) i (?:said|mentioned)|i told you|scratch that|change of plans?|i mean|turns out|unfortunately|sadly"
     r"|now|these days|nowadays|currently|right now|from now on|as of (?:today|now)|because|though"
     r"|everyone|guys|all(?=[,:])"
-    r"|team(?=[,:])|there(?=[,!])|fun fact|again)(?![\w'’])(?!-\w)[\s,.:;!–—-]+){0,6}",
-    re.I,
+    r"|team(?=[,:])|there(?=[,!])|fun fact|again)(?![\w'’])(?!-\w)[\s,.:;!–—-]+){0,6}"
 )
 
 
@@ -64,6 +70,8 @@ class Clause(NamedTuple):
 
 def clauses(sentence: str) -> list[Clause]:
     """The sentence's clauses. Their joints and words, in a row, are the sentence."""
+    if not _MAY_JOIN.search(sentence.lower()):
+        return [Clause("", sentence)]
     found = []
     start, joint, elided = 0, "", ""
     for mark in _JOINT.finditer(sentence):
@@ -71,6 +79,8 @@ def clauses(sentence: str) -> list[Clause]:
         if not (elided or _STATED.search(before) or _verb_position(before.split()) is not None):
             continue
         if not without_lead_in(before + mark[0]):  # "heads up, ..."
+            continue
+        if _NAMES_THE_NEW.match(after) and _ANNOUNCES_CHANGE.search(before):
             continue
         position = 1 if _PRONOUN.match(after) else _verb_position(after.split(maxsplit=7)[:7], strict=True)
         if position is None or (position == 0 and "but" not in mark[0] and _GOVERNS_NEXT_VERB.search(before)):
@@ -103,7 +113,7 @@ def question_clauses(sentence: str) -> list[Clause]:
 
 def without_lead_in(clause: str) -> str:
     """The clause without the chatty words before its subject."""
-    lead_in = _LEAD_IN.match(clause)
+    lead_in = _LEAD_IN.match(lowered(clause))
     return clause[lead_in.end() :] if lead_in else clause
 
 

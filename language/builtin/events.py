@@ -31,6 +31,9 @@ _ORDER = re.compile(
     r"|call(?! with)|visit) ",
     re.I,
 )
+_ONE_OFF = re.compile(
+    r"(?<!from )(?<!starting )\b(?:today|tomorrow|only)\b", re.I
+)  # of what happens every day
 _UNSETTLED = re.compile(r"\b(?:yesterday|last|ago|or)\b", re.I)  # in the past, or one of two
 
 
@@ -55,12 +58,16 @@ def scheduled(said: Statement) -> list[Draft]:
     # Only "on" or "at" tells that some other noun is an event: "the hackathon is on Friday".
     if not known and not moved and not said.rest.startswith(("on ", "at ")):
         return []
+    if not known and moved and said.rest.startswith(("in ", "on ", "last ", "this ")):  # "Tom moved in May"
+        return []
     parts = _parts(said.rest, said.turn, with_venue=known)
     if not parts or parts[0].start > 0:
         return cancelled(said) if known and not said.rest and _POSTPONED.search(said.text) else []
     if said.also or _UNSETTLED.search(said.rest) or (not known and parts[0].words.isdigit()):
         return []
     said = replace(said, subject=_event(said.subject))
+    if _ONE_OFF.search(said.rest) and said.subject.category.endswith("standup"):
+        return []
     if said.negated:
         return [said.clear(part.key) for part in parts if said.ended]
     first, *others = parts

@@ -20,7 +20,7 @@ _FOR_TODAY = re.compile(
     r"|in the office) (?:today|tonight|this (?:morning|afternoon|evening))\W*$",
     re.I,
 )
-_HINT = re.compile(r"til|thr(?:u|ough)|for (?:the|another)|today|tonight|this [mae]")
+_HINT = re.compile(r"t(?:il|hr(?:u|ough)|oday|onight|his [mae])|for (?:the (?:next|rest)|another)")
 
 
 def expiry(clause: str, at: datetime) -> datetime | None:

@@ -33,6 +33,7 @@ _CORRECTION = re.compile(
     r"\b(?:actually|now|sorry|wait|no|oops|mean|correction|moved|changed|pushed|rescheduled)\b", re.I
 )
 _REFERS_BACK = re.compile(r"(?:it|its|they|that)\b", re.I)
+_TELLS_MORE = re.compile(r" job\b(?! at| for)| (?:for|to join) [A-Z]")
 _STRAIGHT_QUOTES = str.maketrans("’‘“”\u00a0", "''\"\" ")
 
 
@@ -78,7 +79,8 @@ class _Reader:
         return self.keyed + (notes(self.passages) if self.states_more else [])
 
     def _read_sentence(self, sentence: str, plain: str) -> None:
-        parts = question_clauses(plain) if asks(plain) else clauses(as_present(plain))
+        asking = asks(plain)
+        parts = question_clauses(plain) if asking else clauses(as_present(plain))
         runs: list[str] = []  # of neighbouring clauses that gave no draft
         in_run = doubted = False
         for part in parts:
@@ -111,7 +113,7 @@ class _Reader:
                 runs.append(words if part.joint else part.words)
                 in_run = True
         if runs == [plain]:
-            self._keep(sentence, _states(plain))
+            self._keep(sentence, not asking or tells(plain))
             return
         for run in runs:
             self._keep(run if run.endswith((".", "!", "?")) else f"{run}.", _states(run))
@@ -164,7 +166,7 @@ def _is_old_value(old: Statement, new: Statement | None) -> bool:
 
 def _only_takes_back(said: Statement) -> bool:
     """Whether a retraction needs no note. A plain denial does, and so does one that comes with a story."""
-    is_news = said.rest.endswith(" job") or said.rest.count(" ") > 5
+    is_news = said.verb == "drive" or _TELLS_MORE.search(said.rest) or said.rest.count(" ") > 5
     return (said.ended or said.verb == "quit") and not is_news
 
 

@@ -7,7 +7,9 @@ from msgspec.structs import replace
 from language.builtin import values
 from language.builtin.places import PLACES
 from language.builtin.statements import Statement
+from language.builtin.subjects import is_name
 from language.builtin.vocabulary import (
+    CAR_MAKES,
     COUNTED,
     DIETARY_NEEDS,
     DIETS,
@@ -38,11 +40,16 @@ _AT_EMPLOYER = re.compile(r"(?:^| )(?:at|for|by|@) | with (?=(?-i:[A-Z]))", re.I
 _MANNER = re.compile(r"|remotely|full[- ]time|in \w+")
 _FOR_A_WHILE = re.compile(
     r"(?<!started )\b(?:works?|working|living) .*\b(?:today|tonight|tomorrow|this week|this month|on \w+days?)\b"
+    r"|(?<!been )\bliving .* for (?:\w+ ){1,3}(?:day|week)s?\b"
 )
 _AS_JOB = re.compile(r"(?:^|,? )as (?:an? |the )?", re.I)
 _NOT_A_JOB = re.compile(
     r"\b(?:former|retired|aspiring|future|ex|amateur|wannabe|terrible|bad|good|great|hard|home|my)\b"
 )
+_AFTER_JOINING = re.compile(
+    r"$| (?:as|last|this|in|on \w+day|today|yesterday|recently|\w+ \w+ ago)\b(?!.* to )"
+)
+_CAR = re.compile(r"(an?) (?:(?:new|used|[a-z]+(?= [A-Z])) )?(.+)")
 _NAMED = re.compile(r"an? (?:[\w-]+ ){0,2}?(\w+),? (?:named|called) (.+)")
 _COUNT = re.compile(rf"({values.NUMBER}|no) (\w+)", re.I)
 
@@ -63,8 +70,9 @@ def moved(said: Statement) -> list[Draft]:
     home = values.place(rest)
     # A team moves to a new tool more often than to a little-known town.
     if said.subject.words.lower() == "we" and home and home.lower() not in PLACES:
-        return []
-    return lives_in(replace(said, rest=rest)) if home or (ADDRESS.match(rest) and rest.istitle()) else []
+        home = None
+    is_address = ADDRESS.match(rest) and values.head(rest).istitle()
+    return lives_in(replace(said, rest=rest)) if home or is_address else []
 
 
 def comes_from(said: Statement) -> list[Draft]:
@@ -119,9 +127,7 @@ def joined(said: Statement) -> list[Draft]:
     employer = values.name(said.rest)
     if not employer or said.rest.startswith("the ") or said.negated or _LONG_AGO.search(said.rest):
         return []
-    if not re.match(
-        r"$| (?:as|last|this|in|today|yesterday|recently|\w+ \w+ ago)\b", said.rest[len(employer) :]
-    ):
+    if not _AFTER_JOINING.match(said.rest, len(employer)):
         return []
     return works(replace(said, rest=f"at {said.rest}"))
 
@@ -171,6 +177,7 @@ def has(said: Statement) -> list[Draft]:
         return called(replace(said, subject=owned, rest=named[2])) if relation in RELATIONS else []
     if count := _COUNT.fullmatch(said.rest):
         noun = WORD_SPELLINGS.get(count[2].lower(), count[2].lower())
+        noun += "s" * (count[1].lower() in ("one", "1"))
         # "I adopted two cats" does not say how many there are now.
         is_total = re.search(r"\bha(?:ve|s)\b|'ve got", said.text, re.I)
         return [said.value(f"number of {noun}", count[1])] if noun in COUNTED and is_total else []
@@ -180,9 +187,22 @@ def has(said: Statement) -> list[Draft]:
 
 
 def drives(said: Statement) -> list[Draft]:
-    article, _, car = said.rest.partition(" ")
-    car = values.head(car)
-    return [said.value("car", f"{article} {car}")] if article in ("a", "an") and not car.islower() else []
+    car = _CAR.fullmatch(values.head(said.rest))
+    if not car or re.search(r" for (?!\w+ years)", said.rest):  # "for work", "for my daughter"
+        return []
+    if values.is_partial(said.rest, car[2]):
+        return []
+    if said.ended and car[2] == "car":
+        return [said.clear("car")]
+    named = not car[2].islower() or car[2].split()[0] in CAR_MAKES
+    return [said.value("car", f"{car[1]} {car[2]}")] if named else []
+
+
+def has_car(said: Statement) -> list[Draft]:
+    """Reads "I have a Honda Civic", but not "I have a Honda mower"."""
+    car = _CAR.fullmatch(values.head(said.rest))
+    make, *model = car[2].split() if car else [""]
+    return drives(said) if make.lower() in CAR_MAKES and all(map(is_name, model)) else []
 
 
 def married_to(said: Statement) -> list[Draft]:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from language.builtin import attributes, events, people, tastes, things, values
-from language.builtin.rewording import plainer, without_old_value
-from language.builtin.statements import Statement, statements
+from language.builtin.idioms import RECENTLY, plainer
+from language.builtin.rewording import without_old_value
+from language.builtin.statements import Statement, statements, trimmed
 from language.builtin.subjects import Subject, read_subject
 from language.builtin.vocabulary import EVENTS
 from memory.drafts import Draft, Turn
@@ -27,10 +28,15 @@ class Reading(NamedTuple):
 
 def read_clause(text: str, turn: Turn) -> Reading:
     """The keyed drafts in a clause, with the statement behind them. No drafts means that it is a note."""
+    dropped = tastes.switched_from(text)
     text = without_old_value(text)
-    if (wording := plainer(text)) and (reading := _read(wording, text, turn)).drafts:
-        return reading
-    reading = _read(text, text, turn)
+    core = trimmed(text)
+    for wording in plainer(core):
+        if (reading := _read(wording, text, turn)).drafts:
+            return reading
+    if dropped:
+        return Reading(dropped, None)
+    reading = _read(core, text, turn)
     if not reading.drafts and all(map(_is_sound, headline := events.headline(text, turn))):
         return Reading(headline, reading.statement)
     return reading
@@ -38,8 +44,7 @@ def read_clause(text: str, turn: Turn) -> Reading:
 
 def _read(wording: str, text: str, turn: Turn) -> Reading:
     first = None
-    for statement in statements(wording, turn):
-        said = statement if wording is text else replace(statement, text=text)
+    for said in statements(wording, text, turn):
         first = first or said
         for rule in _RULES.get(said.verb, ()):
             drafts = rule(said)
@@ -115,8 +120,9 @@ def _quit(said: Statement) -> list[Draft]:
         return tastes.habit(
             replace(ended, verb="drink" if rest in ("coffee", "alcohol") else "eat", rest=rest)
         )
-    if re.fullmatch("(?:my|his|her) job", rest):
-        return [said.clear("works at"), said.clear("workplace")] if rest == said.rest else []
+    if re.fullmatch(f"(?:my|his|her) job{RECENTLY}", said.rest):
+        return [said.clear("works at"), said.clear("workplace")]
+    rest = re.sub(r" (?:for|to join) [A-Z].*", "", rest)
     rest = re.sub(r"^(?:(?:my|his|her) job|working) (?:at|for) ", "", rest)
     if re.search(r"\bmoved\b", said.text, re.I):
         return people.lives_in(replace(ended, rest=rest))
@@ -161,7 +167,7 @@ def _has_attribute(said: Statement) -> list[Draft]:
 
 
 _PERSON_RULES: dict[str, tuple[Rule, ...]] = {
-    "have": (events.planned, tastes.has_allergy, people.has, _has_attribute),
+    "have": (events.planned, tastes.has_allergy, people.has, people.has_car, _has_attribute),
     "grew up in": (people.comes_from,),
     "born": (people.born,),
     "turn": (people.age,),

@@ -28,7 +28,9 @@ _CONTRACTIONS = {
     }.items()
     for spelling in (short, short.replace("'", ""))
 } | {"we're": ["we", "are"]}
+_VERB_OPENERS = BEGINNINGS | ADVERBS | FORMS.keys() | {"do", "no", "not", "never"}
 _HELPERS = frozenset({"do", "have"})
+_SHORT_HAS = re.compile(r"'s (?=(?:just )?(?:been|got|moved|joined|started|changed|switched) )")
 _ANY_MORE = re.compile(r",? \b(?:any ?more|any longer)\b", re.I)
 _TRAILERS = tuple(
     f" {words}"
@@ -81,29 +83,33 @@ class Statement(Struct, frozen=True):
         return f"{self.subject.words} {verb} {rest}"
 
 
-def statements(text: str, turn: Turn) -> Iterator[Statement]:
-    """The ways to read a clause, the likeliest first. A word such as "work" may be a noun or the verb."""
-    core, ended = _ANY_MORE.subn("", trimmed(text)) if " any" in text.lower() else (trimmed(text), 0)
-    core = core.replace("'s been ", " has been ").replace("'s got ", " has got ")
-    said = [part for word in core.split() for part in _CONTRACTIONS.get(word.lower(), (word,))]
-    lower = [word.lower() for word in said]
+def statements(wording: str, text: str, turn: Turn) -> Iterator[Statement]:
+    """The ways to read a clause's trimmed wording, the likeliest first: "work" may be a noun or the verb."""
+    core, ended = _ANY_MORE.subn("", wording) if " any" in wording.lower() else (wording, 0)
+    core = _SHORT_HAS.sub(" has ", core)
+    said, lower = core.split(), core.lower().split()
+    if not _CONTRACTIONS.keys().isdisjoint(lower):
+        said = [part for word in said for part in _CONTRACTIONS.get(word.lower(), (word,))]
+        lower = [word.lower() for word in said]
     for start, word in enumerate(lower[:_LONGEST_SUBJECT]):
-        form = FORMS.get(word, word)
-        if form in BEGINNINGS or word in ADVERBS or form in ("do", "no", "not", "never"):
-            yield from _reading(text, turn, said, lower, start, bool(ended))
-            if form in ("be", "was", "do"):
+        if word in _VERB_OPENERS:
+            if statement := _reading(text, turn, said, lower, start, bool(ended)):
+                yield statement
+            if FORMS.get(word, word) in ("be", "was", "do"):
                 return
     # No "is" was found, so an "'s" may stand for one: "my name's Ana".
     for start in reversed(range(min(len(said) - 1, _LONGEST_SUBJECT))):
         if lower[start].endswith("'s"):
             said[start : start + 1] = said[start][:-2], "is"
-            yield from _reading(text, turn, said, [word.lower() for word in said], start + 1, bool(ended))
+            lower = [word.lower() for word in said]
+            if statement := _reading(text, turn, said, lower, start + 1, bool(ended)):
+                yield statement
             return
 
 
 def trimmed(text: str) -> str:
     """A clause without the punctuation, emoji and chatty words at its end."""
-    text = _SHORTCODE.sub("", text)
+    text = _SHORTCODE.sub("", text) if ":" in text else text
     while text:
         lower = text.lower()
         if lower.endswith(_TRAILERS):
@@ -117,20 +123,20 @@ def trimmed(text: str) -> str:
 
 def _reading(
     text: str, turn: Turn, said: list[str], lower: list[str], start: int, ended: bool
-) -> Iterator[Statement]:
+) -> Statement | None:
     verb, end = _verb(lower, start)
     if verb is None:
-        return
+        return None
     subject = read_subject(" ".join(said[:start])) if start else ME
     if subject is None or not _agrees(subject, lower[start:end]):
-        return
+        return None
     if start == 0 and (verb in _NEED_A_SUBJECT or lower[0] in ("is", "are", "be", "do")):
-        return
+        return None
     group = lower[start:end]
     negated = "not" in group or "no" in group or "never" in group
     also = "also" in group or lower[-1] in ("too", "also") or lower[-2:] == ["as", "well"]
     rest = re.sub(r",? (?:too|also|as well)$", "", " ".join(said[end:])) if also else " ".join(said[end:])
-    yield Statement(turn, text, subject, verb, rest, negated, negated and (ended or "longer" in group), also)
+    return Statement(turn, text, subject, verb, rest, negated, negated and (ended or "longer" in group), also)
 
 
 def _verb(lower: list[str], start: int) -> tuple[str | None, int]:

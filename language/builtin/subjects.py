@@ -52,14 +52,16 @@ def read_subject(phrase: str) -> Subject | None:
     if _SPEAKER.fullmatch(phrase):
         return Subject(phrase, SPEAKER, "speaker", own=True)
     said = phrase.split()
-    if not _PLAIN.fullmatch(phrase) or _CONTRACTED_VERB.search(phrase) or len(said) > _LONGEST:
+    if not _PLAIN.fullmatch(phrase) or len(said) > _LONGEST:
+        return None
+    if "'" in phrase and _CONTRACTED_VERB.search(phrase):
         return None
     determiner = said.pop(0).lower() if said[0].lower() in _DETERMINERS else ""
     nouns = plain_words(said)
     if not nouns or not _is_noun_phrase(nouns):
         return None
     own = determiner == "my"
-    if possessive := _POSSESSIVE.fullmatch(phrase):
+    if "'" in phrase and (possessive := _POSSESSIVE.fullmatch(phrase)):
         return _possessed(phrase, read_subject(possessive[1]), plain_words(possessive[2].split()))
     if determiner != "the" and (relative := _relative(phrase, said, bool(determiner))):
         return relative

@@ -4,6 +4,7 @@ import re
 
 from msgspec.structs import replace
 
+from factbus.models import SPEAKER
 from language.builtin import values
 from language.builtin.statements import Statement
 from language.builtin.subjects import plain_words
@@ -17,6 +18,7 @@ _ALLERGY = re.compile(
 )
 _COMPLIMENT = re.compile(r"the (?!beach|ocean|sea$|outdoors|mountains|rain|gym|cold|heat)[a-z-]+")
 _TIME_OF_DAY = re.compile(r"(.+) in (?:morning|afternoon|evening)s?")
+_SWITCHED = re.compile(r"(?:i(?:'?ve| have)? )?(?:just )?switched from ([\w ]{1,30}?) to ", re.I)
 _FLUENCY = re.compile(r"\b(?:fluent|some|a little|a bit of|basic|native) | (?:fluently|well|natively)\b")
 
 
@@ -47,6 +49,13 @@ def habit(said: Statement) -> list[Draft]:
         _stance(said, f"{said.verb}s {_topic(thing)}", f"{doing} {thing}", text)
         for thing, text in _each(said, phrase)
     ]
+
+
+def switched_from(text: str) -> list[Draft]:
+    """Ends the habit that "I switched from Vim to Emacs" leaves behind."""
+    old = _SWITCHED.match(text)
+    keys = [f"{verb} {_topic(old[1])}" for verb in ("uses", "drinks")] if old else []
+    return [Draft(SPEAKER, key, None, text, own=True, retract=True) for key in keys]
 
 
 def allergic(said: Statement) -> list[Draft]:

@@ -4,7 +4,7 @@ import re
 
 from language.builtin.places import PLACES
 from language.builtin.subjects import is_name
-from language.builtin.vocabulary import FUNCTION_WORDS, NOT_NAMES, REMARKS
+from language.builtin.vocabulary import BRANDS, FUNCTION_WORDS, NOT_NAMES, REMARKS
 from language.dates import CALENDAR_WORDS
 
 _TAIL = re.compile(
@@ -62,7 +62,8 @@ def place(rest: str, any_case: bool = False) -> str | None:
     if (known := head(rest).removeprefix("the ")).lower() in PLACES:
         return known
     found = name(rest, any_case)
-    return found if found and found.split()[0].lower() not in NOT_NAMES else None
+    first = found.split()[0].lower() if found else None
+    return None if first in NOT_NAMES or first in BRANDS else found
 
 
 def is_partial(rest: str, value: str) -> bool:

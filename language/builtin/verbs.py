@@ -9,9 +9,11 @@ _WORDINGS = {
     "happen": "will be, be going to be, be gonna be, will take place, will start, start, begin,"
     " take place, leave, depart, kick off",
     "was": "was, were, used to be, was supposed to be, was scheduled for, was going to be",
-    "change": "changed, be changed, was changed, got changed, switched, updated, be updated, was updated",
+    "change": "changed, be changed, was changed, got changed, switched, updated, be updated, was updated,"
+    " went up, gone up, went down, gone down, increased, decreased, rose, dropped, was cut, was raised, was reduced",
     "move": "moved, relocated, shifted, slipped, pushed, bumped, rescheduled, postponed, delayed, extended,"
-    " brought forward, pulled, put off, had to move, had to push, had to reschedule, had to postpone",
+    " brought forward, pulled, put off, had to move, had to push, had to reschedule, had to postpone,"
+    " emigrated, made the move, ended up moving",
     "moving": "be moving, be pushing, be rescheduling, be postponing",
     "cancel": "cancelled, canceled, called off, scrapped, had to cancel",
     "due": "be due",
@@ -27,10 +29,11 @@ _WORDINGS = {
     "turn": "turned",
     "work": "work, be working, be employed, working, started working, started a new job, started a job,"
     " got a job, got a new job, have a job, have a new job, took a job, accepted a job,"
-    " landed a job, got hired, was hired",
+    " landed a job, got hired, was hired, retrained, took a role, took a position, accepted a role,"
+    " accepted a position, started a new role, started a new position",
     "join": "joined, started at",
     "promoted": "got promoted to, was promoted to, be promoted to",
-    "quit": "quit, left, resigned from, stopped, gave up, given up, got fired from, was fired from,"
+    "quit": "quit, left, resigned from, stopped, gave up, given up, cut out, got fired from, was fired from,"
     " got laid off from, was laid off from, retired from, moved out of, moved away from",
     "become": "became, become, went, gone",
     "allergic to": "be allergic to, allergic to",
@@ -82,5 +85,5 @@ ADVERBS = word_set("""
     now currently still just recently finally actually really absolutely totally truly definitely officially
     also already simply genuinely honestly strongly deeply generally usually mostly much very severely highly
     extremely seriously mildly slightly deathly super so quite originally particularly especially both kinda
-    unfortunately sadly completely
+    unfortunately sadly completely since permanently
 """)

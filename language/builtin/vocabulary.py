@@ -151,6 +151,11 @@ WORKPLACES = word_set("""
     bank hospital school university college restaurant cafe bar store shop factory company firm startup agency
     clinic library hotel museum lab nonprofit charity warehouse bakery supermarket pharmacy gym farm office
 """)
+CAR_MAKES = word_set("""
+    acura audi bmw buick byd cadillac chevrolet chevy chrysler citroen dacia dodge fiat ford honda hyundai jaguar
+    jeep kia lexus mazda mercedes mitsubishi nissan opel peugeot polestar porsche prius renault rivian skoda
+    subaru suzuki tesla toyota vauxhall volkswagen volvo vw
+""")
 DIETS = word_set("vegan vegetarian pescatarian pescetarian flexitarian omnivore carnivore")
 DIETARY_NEEDS = word_set("""
     gluten-free gluten_free dairy-free dairy_free lactose_intolerant lactose-intolerant gluten_intolerant
@@ -184,6 +189,12 @@ PEOPLES = LANGUAGES | word_set("""
     american canadian mexican british scottish australian indian brazilian african asian european filipino
     nigerian egyptian iranian swiss austrian belgian cuban colombian pakistani israeli jewish christian
     catholic muslim hindu buddhist mormon black white hispanic latino latina
+""")
+
+# People move to these, too, without moving house.
+BRANDS = word_set("""
+    google apple microsoft amazon meta netflix spotify stripe shopify figma uber airbnb salesforce oracle adobe
+    ibm intel nvidia samsung iphone chrome firefox safari outlook dropbox verizon vodafone t-mobile ubuntu
 """)
 
 # What follows "live in", "work at" or "moved to" without being a place or an employer.
