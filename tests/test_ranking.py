@@ -57,6 +57,7 @@ def found(index, query, vector=None, rank=search, limit=10, **options):
     [
         ("Which meetings are running?", "The meeting runs late"),
         ("what did I buy", "I bought a kayak"),
+        ("Any allergies?", "I am allergic to eggs"),
         ("cafe zurich", "Le CAFÉ est à Zürich"),
         ("会议", "会议改到周四"),
         ("我的猫叫什么", "我有一只猫叫小白"),
@@ -109,6 +110,29 @@ def test_a_request_for_advice_admits_looser_matches():
     index = index_of(note("I am vegan"), vectors=[unit(0.15, 1)])
     assert found(index, "Recommend a bistro", unit(1), relevant) == ["I am vegan"]
     assert found(index, "Define a bistro", unit(1), relevant) == []
+
+
+@pytest.mark.parametrize("vector", [None, unit(0, 1)])
+def test_rare_keywords_together_convince_whatever_the_cosine(vector):
+    crowd = [note(f"Guest{number} Walsh owns a boat") for number in range(5)]
+    crowd += [note(f"Parcel {number} arrived") for number in range(400)]
+    index = index_of(note("Lars Walsh just bought a purple minivan"), *crowd, vectors=[unit(1)] * 406)
+    asked = "What kind of minivan does Lars Walsh keep nowadays?"
+    assert found(index, asked, vector, relevant) == ["Lars Walsh just bought a purple minivan"]
+    assert found(index, "Why did the Romans prize purple dye?", vector, relevant) == []
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        keyed("meeting", "status", "cancelled", days=9),
+        keyed("globex meeting", "status", "cancelled"),
+        keyed("meeting", "date", "Friday"),
+    ],
+)
+def test_an_earlier_change_or_another_meeting_does_not_lead(other):
+    index = index_of(keyed("acme meeting", "date", "Thursday", days=5), other)
+    assert found(index, "Acme meeting", rank=relevant)[0] == "acme meeting date: Thursday"
 
 
 def test_a_fact_without_a_vector_competes_by_keywords():

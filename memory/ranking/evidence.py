@@ -46,10 +46,12 @@ class Evidence:
         self.embedded = live & ~np.isnan(self.cosines)
         self.weights: dict[str, float] = {}  # of the question's keywords: the rarer, the heavier
         self.matched = np.zeros(pool.size, np.float32)  # each row's sum of them
+        self.hits = np.zeros(pool.size, np.int16)  # and how many they are
         for term in sorted(self.terms):
             rows = pool.rows(term)
             self.weights[term] = math.log((self.count + UNSEEN_FACTS) / (np.count_nonzero(live[rows]) + 1))
             self.matched[rows] += self.weights[term]
+            self.hits[rows] += 1
         self.coverage = self.matched / (sum(self.weights.values()) or 1)
         self.points = self._fuse(live)
         self.by_named = pool.mask(("speaker", term) for term in self.terms)

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from memory.ranking.evidence import Evidence
+from memory.ranking.evidence import UNSEEN_FACTS, Evidence
 from memory.ranking.pool import Mask
 
 # Strengths are on the scale of cosines, where unrelated texts are near 0.
@@ -13,6 +13,7 @@ BAR = 0.2
 BAR_GROWTH = 0.03  # with the log of the number of facts, as the best chance match grows
 LOWEST_BAR, HIGHEST_BAR = 0.14, 0.45
 MOST_KEYWORDS = 0.6  # a fact with this share of the question's keywords clears any bar
+OVER_CHANCE = 1  # in keyword weight
 NEAR_BEST = 0.5  # the share of the best fact's strength that the others need
 ADVICE = 0.15  # off the bar
 NAMED_SPEAKER = 0.2  # for the facts of a person whom the question names
@@ -38,4 +39,11 @@ def convincing(evidence: Evidence, wanted: Mask) -> Mask:
         bar = max(bar - ADVICE, LOWEST_BAR)
     strength = np.maximum(strength, bar * (coverage >= MOST_KEYWORDS))
     enough: Mask = strength >= max(bar, NEAR_BEST * float(strength[wanted].max()))
-    return enough
+    return enough | _beyond_chance(evidence)
+
+
+def _beyond_chance(evidence: Evidence) -> Mask:
+    """The facts that hold rare keywords together, such as both halves of a name, whatever their cosine."""
+    # A weight is the log of a keyword's rarity, so chance gives the best of n facts a sum of about log(n).
+    unlikely = evidence.matched >= math.log(evidence.count + UNSEEN_FACTS) + OVER_CHANCE
+    return unlikely & (evidence.hits >= max(2, len(evidence.weights) / 2))

@@ -11,6 +11,7 @@ from factbus.models import Tier, normalise
 from memory.ranking.evidence import Evidence, Scores
 from memory.ranking.gate import convincing
 from memory.ranking.index import TIERS, Entry, Index, Rows, Vector
+from memory.ranking.loose_changes import with_loose_changes
 from memory.ranking.pool import Mask, Pool
 from memory.ranking.updates import newer_first
 
@@ -73,6 +74,7 @@ def _rank(
     scores = evidence.scores(_best(pool, rows, evidence.points, SHORTLIST), messages)
     best = _best(pool, rows, scores, max(SHORTLIST, options["limit"]))
     ordered = newer_first(evidence, _in_order(pool, best, scores, messages))
+    ordered = with_loose_changes(pool, wanted, ordered)
     return [pool.entry(row) for row in ordered[: options["limit"]]]
 
 

@@ -22,6 +22,7 @@ _ASCII_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 _CLITICS = re.compile(r"['’](?:s|d|m|ll|re|ve)\b|\b[a-z]{1,6}n['’]t\b", re.IGNORECASE)
 _ACRONYMS = re.compile(r"\b(?:IT|US|LA|WHO|ES?T)\b")  # function words, but for their capitals
 _LONGEST_WORD = 64
+_LONG_STEM = 7
 
 _stem = Stemmer.Stemmer("english", 0).stemWord
 
@@ -56,7 +57,9 @@ def _word_terms(word: str) -> tuple[str, ...]:
         return ()
     if _IS_UNSPACED(word):
         return _grams(word)
-    return (_stem(BASE_FORMS.get(word, word[:_LONGEST_WORD])),)
+    stem: str = _stem(BASE_FORMS.get(word, word[:_LONGEST_WORD]))
+    # The stemmer leaves "allergy" as "allergi", apart from "allergic". Short words must stay: "party", "part".
+    return (stem.removesuffix("i") if len(stem) >= _LONG_STEM else stem,)
 
 
 _short_word_terms = lru_cache(maxsize=50_000)(_word_terms)

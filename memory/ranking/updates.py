@@ -16,8 +16,9 @@ LONG = 8  # keywords; from here on a note may be on the same thing in quite othe
 
 # What happened once is not changed by what happened later.
 _ASKS_OF_EVENT = re.compile(r"\b(?:when|why|what|how|who) did\b", re.IGNORECASE)
-_TELLS_OF_CHANGE = re.compile(
-    r"\b(?:now|actually|instead|anymore|no longer|moved|changed|switched|pushed|postponed|rescheduled)\b",
+TELLS_OF_CHANGE = re.compile(
+    r"\b(?:now|actually|instead|anymore|no longer|moved|changed|switched|pushed|postponed|rescheduled"
+    r"|cancell?ed|called off|delayed|extended)\b",
     re.IGNORECASE,
 )
 
@@ -66,4 +67,4 @@ def _lookalike(asked: set[str], newer: Entry, new: set[str], older: Entry, old: 
     if max(len(new), len(old)) >= LONG and 2 * len(new & old) < len(old):
         return False
     names = terms(" ".join(word for word in older.words.split() if not (word.isalpha() and word.islower())))
-    return bool(lost & names) or not _TELLS_OF_CHANGE.search(newer.words)
+    return bool(lost & names) or not TELLS_OF_CHANGE.search(newer.words)

@@ -51,7 +51,8 @@ BASE_FORMS = {
         see/saw/seen sell/sold send/sent shoot/shot sing/sang/sung sit/sat sleep/slept speak/spoke/spoken
         spend/spent stand/stood steal/stole/stolen swim/swam take/took/taken teach/taught tell/told
         think/thought throw/threw/thrown tooth/teeth wake/woke wear/wore/worn win/won woman/women
-        write/wrote/written favorite/favourite color/colour
+        write/wrote/written favorite/favourite color/colour marry/marriage die/death birth/born
+        pregnant/pregnancy weigh/weight
     """)
     for form in forms.split("/")
 }
