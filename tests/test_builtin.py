@@ -184,8 +184,9 @@ def test_a_change_in_other_words_is_all_that_stands(first, then):
         ("My number is 555-0100", "Call me on 555-0199 tonight", "My phone is a Pixel 9"),
         ("My email is a@example.com", "My email is b@example.com for invoices"),
         ("I drive a Honda", "I bought a Kia for my son", "I bought a Ford charger", "I sold the Kia"),
+        ("I drive a Honda", "I bought a Ford in 1998", "I got a Kia from Hertz", "I have a Kia and a Ford"),
         ("I take my coffee black", "I take my tea with milk", "I like my coffee machine"),
-        ("Call me Liz", "I go by they/them", "I go by train", "Call me Monday"),
+        ("Call me Liz", "I go by they/them", "I go by train", "I go by Tesco every day", "Call me Monday"),
         ("I prefer email", "Contact me by Friday"),
     ],
 )

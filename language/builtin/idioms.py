@@ -13,7 +13,8 @@ _MAKE = f"(?:{'|'.join(sorted(CAR_MAKES))})\\b"
 _METHOD = r"(e-?mail|phone|text|sms|slack|whatsapp|telegram)(?: calls?| messages?)?"
 _CONTACT = r"(?:\w+ )?(?:address|e-?mail|number|phone|mobile|cell)"
 _NICKNAME = (
-    r"(?=(?-i:[A-Z])|\w+$)(?!(?:back|later|soon|maybe|asap|crazy|anytime|\w+day|bus|train|car|bike)\b)"
+    r"(?=(?-i:[A-Z])[\w.-]*(?: (?-i:[A-Z])\w*)?(?:$|,| or )|\w+$)"
+    r"(?!(?:back|later|soon|maybe|asap|crazy|anytime|\w+day|bus|train|car|bike)\b)"
 )
 
 # The words of which a clause must hold one, what it must start with, and the plain opening.
@@ -35,7 +36,7 @@ _TABLE = (
     ("update change", rf"(?:please )?(?:update|change) (my {_CONTACT}) to ", r"\1 is "),
     (
         "new changed",
-        rf"{_I}(?:(?:got|have) a new|changed(?: my)?) ({_CONTACT})s?\W+(?:it'?s|it is) ",
+        rf"{_I}(?:(?:got|have) a new|changed(?: my)?) ({_CONTACT})s?\W+(?:it'?s|it is|(?:the )?new one is) ",
         r"my \1 is ",
     ),
     ("best", rf"(?:the )?best ({_CONTACT}) (?:for me|to reach me(?: at| on)?) is ", r"my \1 is "),
@@ -73,9 +74,9 @@ _TABLE = (
     ("job gig", r"(?:my )?new (?:job|gig)(?: is)? (?=at |as )", "I work "),
     ("title role position", r"my (?:new )?(?:title|role|position) is (?:now )?(?:an? )?", "I am a "),
     (
-        "laid fired redundant lost retired unemployed",
+        "laid fired redundant lost retired resigned unemployed",
         rf"i(?:'?ve| have|'?m| am)? (?:just |now )?(?:(?:got|was|been) (?:laid off|fired|made redundant)"
-        rf"|lost my job|retired|unemployed){RECENTLY}$",
+        rf"|lost my job|retired|resigned|unemployed){RECENTLY}$",
         "I quit my job",
     ),
     # Cars
@@ -88,7 +89,7 @@ _TABLE = (
     ("sold", rf"{_I}sold (?:my|our|the) (?=car{RECENTLY}$|{_MAKE})", "I no longer drive a "),
     # Tastes
     ("fan", r"(?:i'?m )?(?:a )?(?:big|huge) fan of ", "I like "),
-    ("fan", r"not a (?:big |huge )?fan of ", "I do not like "),
+    ("fan into", r"not (?:really )?(?:a (?:big |huge )?fan of|into) ", "I do not like "),
     ("come grown started", rf"{_I}(?:come|grown|started) to (?=(?:like|love|hate) )", "I "),
     ("off", r"i(?:'?ve| have) gone off (?!to |on |topic|track)", "I no longer like "),
     ("mode theme", rf"{_I}switched to (?=(?:dark|light) (?:mode|theme)$)", "I prefer "),

@@ -5,6 +5,7 @@ import re
 from msgspec.structs import replace
 
 from language.builtin import values
+from language.builtin.idioms import RECENTLY
 from language.builtin.places import PLACES
 from language.builtin.statements import Statement
 from language.builtin.subjects import is_name
@@ -199,8 +200,8 @@ def drives(said: Statement) -> list[Draft]:
 
 
 def has_car(said: Statement) -> list[Draft]:
-    """Reads "I have a Honda Civic", but not "I have a Honda mower"."""
-    car = _CAR.fullmatch(values.head(said.rest))
+    """Reads "I have a Honda Civic", but not "I have a Honda mower" or "I got a Kia from the rental desk"."""
+    car = _CAR.fullmatch(re.sub(f"{RECENTLY}$", "", said.rest, count=1))
     make, *model = car[2].split() if car else [""]
     return drives(said) if make.lower() in CAR_MAKES and all(map(is_name, model)) else []
 

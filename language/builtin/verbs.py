@@ -10,7 +10,8 @@ _WORDINGS = {
     " take place, leave, depart, kick off",
     "was": "was, were, used to be, was supposed to be, was scheduled for, was going to be",
     "change": "changed, be changed, was changed, got changed, switched, updated, be updated, was updated,"
-    " went up, gone up, went down, gone down, increased, decreased, rose, dropped, was cut, was raised, was reduced",
+    " went up, gone up, went down, gone down, increased, decreased, rose, was cut, was raised, was reduced,"
+    " raised, lowered",
     "move": "moved, relocated, shifted, slipped, pushed, bumped, rescheduled, postponed, delayed, extended,"
     " brought forward, pulled, put off, had to move, had to push, had to reschedule, had to postpone,"
     " emigrated, made the move, ended up moving",
@@ -30,7 +31,7 @@ _WORDINGS = {
     "work": "work, be working, be employed, working, started working, started a new job, started a job,"
     " got a job, got a new job, have a job, have a new job, took a job, accepted a job,"
     " landed a job, got hired, was hired, retrained, took a role, took a position, accepted a role,"
-    " accepted a position, started a new role, started a new position",
+    " accepted a position, started a new role, started a new position, started my new job",
     "join": "joined, started at",
     "promoted": "got promoted to, was promoted to, be promoted to",
     "quit": "quit, left, resigned from, stopped, gave up, given up, cut out, got fired from, was fired from,"
