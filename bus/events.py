@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from factbus.models import Message, Place, Status
+from memory.claims import Question
 from memory.drafts import Draft, Turn
 
 
@@ -19,6 +20,11 @@ class Candidate(Struct, omit_defaults=True):
     agent: str
     message: Message
     before: str | None = None
+    asker: str | None = None  # the key of who said `before`, when that is another person
+
+    @property
+    def question(self) -> Question | None:
+        return Question(self.before, self.asker) if self.before and self.asker else None
 
     @property
     def turn(self) -> Turn:

@@ -10,7 +10,7 @@ from redis.asyncio import Redis
 from bus import keys
 from bus.connection import call, run
 from bus.events import Candidate
-from memory.audiences import chat_key
+from memory.audiences import chat_key, handle_key
 
 KEPT_SECONDS = 3600
 MAX_LENGTH = 500
@@ -43,6 +43,7 @@ async def pair(
         assert message.at is not None
         if turn and turn.precedes(candidate.receipt, message.at):
             candidate.before, turn.followed_by = turn.text, candidate.receipt
+            candidate.asker = handle_key(turn.handle) if turn.handle != message.place.handle else None
             changed.add(chat)
         if message.text and leads(candidate):
             turns[chat] = LastTurn(

@@ -107,7 +107,7 @@ async def _held_at(space: Space, point: Viewpoint, prefix: str, rows: list[Row],
         # Of a group's past, a direct chat sees only the speaker's own current claim.
         if not row.own and row.state.fact.at <= at:
             rivals[row.topic].append(row.state)
-    return [state.fact for states in rivals.values() if (state := newest(states)) and state.holds(at)]
+    return [state.fact for states in rivals.values() if (state := newest(states, at)) and state.holds(at)]
 
 
 def _newest_first(found: Iterable[Fact]) -> list[Fact]:

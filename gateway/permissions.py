@@ -3,9 +3,10 @@
 from functools import partial
 
 from factbus.errors import Forbidden, Invalid, Unauthorized
-from factbus.models import Place, Role
+from factbus.models import Message, Place, Role
 from factbus.together import Together
-from storage import handles, tokens
+from memory.messages import Settled, receipt_id
+from storage import handles, messages, tokens
 from storage.database import Database, Space
 from storage.tokens import Caller
 
@@ -61,3 +62,12 @@ async def inbox_chats(space: Space, caller: Caller) -> list[str] | None:
     if caller.place and await tokens.serves_elsewhere(space, caller.agent, caller.place):
         return (await handles.viewpoint(space, caller.place)).homes
     return None
+
+
+async def check_own_messages(space: Space, caller: Caller, said: list[Message]) -> None:
+    """A bound token speaks only at its place, and cannot revise what another member of its group said."""
+    for message in said:
+        place_for(caller, message.place)
+    stored = await messages.load(space, [receipt_id(space.name, one, "") for one in said if one.id], Settled)
+    if any(one.message and one.message.place != caller.place for one in stored.values()):
+        raise Forbidden("that `id` is another speaker's message")

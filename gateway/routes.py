@@ -35,7 +35,7 @@ from gateway import lookups, tools
 from gateway.feeds import Feed, FeedQuery
 from gateway.http import Call, allow, respond
 from gateway.openapi import GUARDED, with_query
-from gateway.permissions import AGENTS, ANYONE, check_whole_space, place_for
+from gateway.permissions import AGENTS, ANYONE, check_own_messages, check_whole_space, place_for
 from language.masking import mask_value
 from memory.messages import Settled
 from memory.records import Correct
@@ -76,8 +76,8 @@ async def publish(request: Call, data: Message | list[Message]) -> Response[Rece
     caller, intake = request.caller, request.service.intake
     if len(said) > MAX_BATCH:
         raise TooLarge(f"a list holds at most {MAX_BATCH} messages")
-    for message in said if caller.place else ():
-        place_for(caller, message.place)
+    if caller.place:
+        await check_own_messages(request.space, caller, said)
     ids = await intake.accept(caller.space, caller.agent, said, request.idempotency_key)
     if not wait:
         return respond(Receipts([Receipt(receipt, "pending") for receipt in ids]), status=202)

@@ -1,11 +1,12 @@
 """Claims, and how a message's drafts become them."""
 
+import re
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from factbus.models import SPEAKER, Audience, Kind, Message, Place, Tier, normalise
+from factbus.models import SPEAKER, Audience, Kind, Message, Place, Tier, Time, normalise
 from memory.audiences import FLEET, audience_of, chat_key, digest
 from memory.drafts import Draft
 from memory.slots import Subject, as_text
@@ -18,7 +19,7 @@ class Claim(Struct, kw_only=True, omit_defaults=True):
     topic: str
     audience: Audience
     place: Place | None = None
-    at: datetime
+    at: Time
     rank: str = ""  # breaks ties of `at`, by content alone, so that arrival order cannot matter
     arrival: int  # only picks a version's id, which a late repeat should not change
 
@@ -30,12 +31,13 @@ class Claim(Struct, kw_only=True, omit_defaults=True):
     text: str
     retract: bool = False
     relates: bool = False
-    expires_at: datetime | None = None
+    expires_at: Time | None = None
     pin: Tier | None = None
 
     agent: str
     source: str
     speaker: str | None = None
+    asker: str | None = None  # the key of another speaker, whose question it takes words from
     session: str | None = None
     receipt: str | None = None  # None when a tool call made it
     message: str | None = None
@@ -49,7 +51,16 @@ class Claim(Struct, kw_only=True, omit_defaults=True):
         return FLEET if self.place is None or self.audience == "fleet" else chat_key(self.place)
 
 
-def claims_of(drafts: list[Draft], message: Message, receipt: str, agent: str, arrival: int) -> list[Claim]:
+class Question(NamedTuple):
+    """What another speaker asked just before."""
+
+    text: str
+    asker: str
+
+
+def claims_of(
+    drafts: list[Draft], message: Message, receipt: str, agent: str, arrival: int, question: Question | None
+) -> list[Claim]:
     assert message.at is not None
     place = message.place
     # Channels count their ids upwards, which orders the messages of one second or minute.
@@ -81,11 +92,20 @@ def claims_of(drafts: list[Draft], message: Message, receipt: str, agent: str, a
             agent=agent,
             source=place.channel,
             speaker=(message.sender_name or place.sender) if place.group else None,
+            asker=question.asker if question and _borrows(draft, message, question) else None,
             session=message.session,
             receipt=receipt,
             message=message.id,
         )
     return list(claims.values())
+
+
+def _borrows(draft: Draft, message: Message, question: Question) -> bool:
+    said, asked, kept = (
+        set(re.findall(r"\w+", text.casefold()))
+        for text in (message.text or "", question.text, f"{draft.category} {draft.text}")
+    )
+    return bool(kept & asked - said - {SPEAKER})
 
 
 def forget_key(home: str, prefix: str) -> str:

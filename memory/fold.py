@@ -22,10 +22,11 @@ class State(Struct, kw_only=True, omit_defaults=True):
     through: tuple[datetime, str, str]  # the order of the newest claim folded in
     arrival: int
     empty: bool = False  # `fact` was retracted; with version 0, the slot never had a value
+    held_at: datetime | None = None  # when empty: until when the retractor is known to have stood by it
     relates: bool = False
     pinned: bool = False
     speakers: list[str] = []  # the handles behind this version
-    groups: list[str] = []  # the keys of the groups that it was said or shared from
+    witnesses: list[str] = []  # the keys of the groups that it came from, and of askers whom it quotes
     sessions: list[str] = []
     writers: dict[str, datetime] = {}  # the agents behind it
 
@@ -103,7 +104,7 @@ def _begin(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
         relates=claim.relates,
         pinned=claim.pin is not None,
         speakers=_speakers([], claim),
-        groups=_groups([], claim),
+        witnesses=_witnesses([], claim),
         sessions=_with([], claim.session),
         writers={claim.agent: claim.at},
     )
@@ -133,26 +134,25 @@ def _repeat(state: State, claim: Claim) -> State:
         relates=state.relates or claim.relates,
         pinned=state.pinned or claim.pin is not None,
         speakers=_speakers(state.speakers, claim),
-        groups=_groups(state.groups, claim),
+        witnesses=_witnesses(state.witnesses, claim),
         sessions=_with(state.sessions, claim.session),
         writers={**state.writers, claim.agent: claim.at},
     )
 
 
 def _retract(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
+    held_at = claim.at if claim.value is None else None
     if state is None or state.fact.version == 0:
         # Kept because it may take back what the same person said before another audience.
         denial = _begin(None, claim, viewpoint)
-        return replace(denial, fact=replace(denial.fact, version=0), empty=True)
+        return replace(denial, fact=replace(denial.fact, version=0), empty=True, held_at=held_at)
     if claim.value is not None and not alike(claim.value, state.fact.value):
         return replace(state, through=claim.order)
-    return replace(
-        state,
-        fact=replace(state.fact, at=claim.at),
-        through=claim.order,
-        empty=True,
-        speakers=_speakers([], claim),
-    )
+    speakers = _speakers([], claim)
+    if held_at is None and (claim.audience == "person" or set(speakers) <= set(state.speakers)):
+        held_at = state.held_at if state.empty else state.fact.at
+    fact = replace(state.fact, at=claim.at)
+    return replace(state, fact=fact, through=claim.order, empty=True, held_at=held_at, speakers=speakers)
 
 
 def _text(claim: Claim) -> str:
@@ -169,5 +169,6 @@ def _speakers(speakers: list[str], claim: Claim) -> list[str]:
     )
 
 
-def _groups(groups: list[str], claim: Claim) -> list[str]:
-    return sorted({*groups, chat_key(claim.place)}) if claim.place and claim.place.group else groups
+def _witnesses(known: list[str], claim: Claim) -> list[str]:
+    group = chat_key(claim.place) if claim.place and claim.place.group else None
+    return [*known, *(key for key in (group, claim.asker) if key and key not in known)]

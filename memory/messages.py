@@ -19,7 +19,7 @@ class Settled(Struct, kw_only=True, omit_defaults=True):
     facts: list[str] = []
     message: Message | None = None
     agent: str | None = None
-    before: str | None = None  # kept only while the message is failed, for its replay
+    before: str | None = None  # for the replay of a failed message, unless another person said it
     claims: list[tuple[str, str]] = []  # the topic and id of each
 
 
@@ -43,6 +43,7 @@ def receipt_id(space: str, message: Message, delivery: str) -> str:
 
 def stamp(message: Message, accepted: datetime) -> None:
     """Fill in a missing time, and pull back a future one, which would otherwise win for good."""
+    message.at = message.at or message.edited_at
     if message.at is None:
         message.at = accepted
     elif message.at > accepted:

@@ -5,7 +5,7 @@ from datetime import datetime
 import msgspec
 from msgspec import Struct
 
-from factbus.models import Correction, Id, InboxMessage, Profile, Tier
+from factbus.models import Correction, Handle, Id, InboxMessage, Profile, Tier, Time
 from factbus.operations import AuditEntry
 from memory.claims import Claim
 from memory.messages import Settled
@@ -43,13 +43,13 @@ class Record(Struct, omit_defaults=True, forbid_unknown_fields=True):
     factbus_export: int | None = None
     space: str | None = None
     agent: Profile | None = None
-    person: list[str] | None = None
+    person: list[Handle] | None = None
     message: Settled | None = None
     claim: Claim | None = None
     tier: tuple[str, str, Tier] | None = None  # audience, topic, tier
     letter: Letter | None = None
     audit: Audited | None = None
-    watermark: tuple[str, datetime] | None = None
+    watermark: tuple[Id, Time] | None = None
     end: int | None = None  # the number of lines before this one
 
 

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from factbus.models import UpdateKind
 from memory.audiences import SPACE, group_key, handle_key, person_key
@@ -45,36 +46,39 @@ class Row(Struct):
         return self.state.fact.audience != "group" or self.reader.startswith("g")
 
 
-def positions(slot: Slot, state: State | None, persons: Mapping[str, list[str]]) -> list[Position]:
-    """Where a slot's rows go. `persons` gives all the handles of each of its speakers."""
+def placed(slot: Slot, state: State | None, persons: Mapping[str, list[str]]) -> dict[Position, State]:
+    """A slot's rows. `persons` gives all the handles of each of its speakers."""
     if state is None:
-        return []
-    found = [Position(*slot)]
+        return {}
+    rows = {Position(*slot): state}
     if state.fact.audience == "group":
         topic = with_subject(slot.topic, Subject(state.fact.bare_category))
-        speakers = [speaker for speaker in state.speakers if state.fact.about in (None, speaker)]
-        found += [Position(person_key(persons[speaker]), topic) for speaker in speakers]
-    return found
+        for speaker in state.speakers:
+            if state.fact.about in (None, speaker):
+                # The first speaker's words are in it. Naming all the others in each row would be quadratic.
+                theirs = replace(state, speakers=[*dict.fromkeys([state.speakers[0], speaker])])
+                rows[Position(person_key(persons[speaker]), topic)] = theirs
+    return rows
 
 
-def newest(states: Iterable[State]) -> State | None:
-    """Of a person's and their groups' slots on one topic, the one that counts."""
+def newest(states: Iterable[State], at: datetime) -> State | None:
+    """Of a person's and their groups' slots on one topic, the one that counts at that time."""
     winner = None
     for state in sorted(states, key=lambda state: (state.fact.at, state.through)):
-        denies_another = (
-            winner is not None
-            and state.fact.version == 0
-            and state.fact.value is not None
-            and not alike(state.fact.value, winner.fact.value)
-        )
-        if not denies_another:
+        if state.holds(at) or (state.empty and winner and _takes_back(state, winner)):
             winner = state
     return winner
 
 
+def _takes_back(retraction: State, other: State) -> bool:
+    """Whether it names the other's value, or ends a value that had replaced it."""
+    replaced = retraction.held_at is not None and retraction.held_at >= other.fact.at
+    return replaced or alike(retraction.fact.value, other.fact.value)
+
+
 def origins(state: State) -> list[str]:
-    """The keys of who said it, and in which groups."""
-    return [handle_key(handle) for handle in state.speakers] + state.groups
+    """The keys of who said it, where, and in answer to whom."""
+    return [handle_key(handle) for handle in state.speakers] + state.witnesses
 
 
 def about(state: State) -> list[str]:
@@ -135,7 +139,7 @@ class Views:
         rows = self.rows[position]
         states = {slot_id: row.state for slot_id, row in rows.items()} | edits
         present = [state for state in states.values() if state]
-        winner = present[0] if len(present) == 1 else newest(present)
+        winner = present[0] if len(present) == 1 else newest(present, now)
         for slot_id, state in states.items():
             old, new = rows.pop(slot_id, None), None
             if state:

@@ -67,11 +67,13 @@ CREATE TABLE factbus.claims (
     id text COLLATE "C" NOT NULL,
     speaker text COLLATE "C",
     chat text COLLATE "C",
+    asker text COLLATE "C",
     body json NOT NULL,
     PRIMARY KEY (space, home, topic, id)
 );
 -- For erasure, which finds the other claims by their home.
 CREATE INDEX claims_by_speaker ON factbus.claims (speaker, space) WHERE speaker <> home;
+CREATE INDEX claims_by_asker ON factbus.claims (asker, space) WHERE asker IS NOT NULL;
 CREATE INDEX claims_by_group ON factbus.claims (chat, space) WHERE chat <> home;
 
 -- The folded claims, as each reader sees them; see memory/views.py.

@@ -13,13 +13,16 @@ _decode = msgspec.json.Decoder(Claim).decode
 
 
 async def add(transaction: Transaction, claims: Iterable[Claim]) -> None:
-    rows = [(claim.home, claim.topic, claim.id, *place_keys(claim.place), as_json(claim)) for claim in claims]
+    rows = [
+        (claim.home, claim.topic, claim.id, *place_keys(claim.place), claim.asker, as_json(claim))
+        for claim in claims
+    ]
     await transaction.change(
         """INSERT INTO factbus.claims
            SELECT %(space)s, * FROM unnest(%(home)s::text[], %(topic)s::text[], %(id)s::text[],
-                                           %(speaker)s::text[], %(chat)s::text[], %(body)s::json[])
+                                           %(speaker)s::text[], %(chat)s::text[], %(asker)s::text[], %(body)s::json[])
            ON CONFLICT DO NOTHING""",
-        **as_columns("home topic id speaker chat body", rows),
+        **as_columns("home topic id speaker chat asker body", rows),
     )
 
 

@@ -39,6 +39,7 @@ async def remove_claims(transaction: Transaction, keys: list[str]) -> list[tuple
                SELECT ctid FROM factbus.claims WHERE space = %(space)s AND home = ANY (%(keys)s) UNION
                SELECT ctid FROM factbus.claims
                WHERE speaker = ANY (%(keys)s) AND space = %(space)s AND speaker <> home UNION
+               SELECT ctid FROM factbus.claims WHERE asker = ANY (%(keys)s) AND space = %(space)s UNION
                SELECT ctid FROM factbus.claims WHERE chat = ANY (%(keys)s) AND space = %(space)s AND chat <> home))
            RETURNING CASE WHEN home <> 'fleet' THEN (body->'place')::text END, topic""",
         keys=keys,

@@ -206,3 +206,29 @@ def test_erasing_a_handle_that_was_unlinked_leaves_the_other_persons_records(spa
     assert [entry.new_value for entry in space.client.audit(AuditQuery(key="desk"))] == [7]
     replay = heard(space, space.client.subscribe(scope="space", after=0))
     assert [update.kind for update in replay if update.fact.key == "desk"] == ["fact"]
+
+
+def test_their_words_go_from_answers_that_quote_them_and_from_corrections(space):
+    space.say("Where should we hold the quokka party?", ADA_IN_TEAM)
+    space.say("The Ritz", BOB_IN_TEAM)
+    space.say("Where does the quokka live?", ADA_IN_TEAM)
+    space.say("My favorite color is teal", BOB_IN_TEAM)
+    space.client.correct(space.client.know("zoo", "keeps", "quokka", ADA, shared=True).id, "yak")
+    assert "Ritz" in space.texts(BOB_IN_TEAM)
+    space.client.erase(ADA.handle)
+    assert "quokka" not in space.stack.everything_stored().lower()
+    assert ("teal" in space.texts(BOB_IN_TEAM), "yak" in space.texts()) == (True, True)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"person": ["nocolon", "x:y"]},
+        {"agent": {"agent": "broadcast", "display_name": "", "profile": 1, "version": 1}},
+        {"watermark": ["key", "2026-01-01T00:00:00"]},
+        {"message": {"id": "1", "status": "pending"}},
+    ],
+)
+def test_a_damaged_record_is_refused(install, record):
+    space = install.space()
+    assert space.http.post("/v1/load", json={"space": space.name, "records": [record]}).status_code == 400

@@ -2,7 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
-from factbus import Place
+import pytest
+
+from factbus import Forbidden, Place
 from tests.stack import heard
 
 ADA, BOB = Place("slack", "ada"), Place("slack", "bob")
@@ -95,3 +97,30 @@ def test_a_persons_fact_can_be_forgotten_by_id_while_a_newer_group_fact_hides_it
     space.say("My favorite color is blue", ADA_IN_TEAM, at=DAYS[1])
     assert space.client.forget(id=hidden, place=ADA)
     assert "red" not in space.texts(scope="space")
+
+
+@pytest.mark.parametrize(("first", "second"), [(ADA, ADA_IN_TEAM), (ADA_IN_TEAM, ADA)])
+def test_taking_back_an_old_value_leaves_the_newer_one_of_the_other_audience(space, first, second):
+    space.say("I live in Paris", first, at=DAYS[0])
+    space.say("I live in Oslo", second, at=DAYS[1])
+    space.say("I no longer live in Paris", first, at=DAYS[2])
+    assert space.client.recall("user", "lives in", ADA).value == "Oslo"
+    space.say("I live in Lima", first, at=DAYS[3])
+    space.say("I no longer live in Lima", first, at=DAYS[4])
+    assert space.client.recall("user", "lives in", ADA) is None
+
+
+def test_a_persons_fact_is_seen_again_once_the_group_fact_that_hid_it_has_expired(space):
+    space.client.remember("user", "desk", "own", ADA)
+    with space.client.subscribe(ADA) as updates:
+        space.client.remember("user", "desk", "for a moment", ADA_IN_TEAM, ttl=1)
+        while (update := updates.next(timeout=30)).kind != "fact" or update.fact.value != "own":
+            pass
+    assert space.client.recall("user", "desk", ADA).value == "own"
+
+
+def test_a_bound_token_cannot_delete_another_members_message(space):
+    space.say("I live in Oslo", ADA_IN_TEAM, id="1")
+    with pytest.raises(Forbidden):
+        deletion = {"channel": "slack", "sender": "bob", "group": "team", "id": "1", "deleted": True}
+        space.agent("bob's", place=BOB_IN_TEAM).publish(deletion)

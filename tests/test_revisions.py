@@ -83,3 +83,9 @@ def test_a_repeat_with_more_detail_keeps_its_words_and_is_no_new_version(space):
         space.say(text, ADA)
     [fact] = space.client.search("parrot", ADA)
     assert (fact.value, fact.version) == ("Oslo", 1)
+
+
+def test_an_edit_that_comes_first_and_has_no_time_is_dated_by_the_edit(space):
+    space.say("My favorite color is green", ADA, id="2", at=DAYS[2])
+    space.say("My favorite color is red", ADA, id="1", edited_at=DAYS[1])
+    assert colors(space) == ["green", "red"]

@@ -9,7 +9,7 @@ from bus.entries import Entry, Forward
 from bus.events import Candidate, Outcome
 from bus.stage import Stage
 from factbus import wire
-from factbus.models import Message
+from factbus.models import Message, Status
 from language.intake import admit
 from language.masking import mask, mask_answer
 from language.noise import is_question, noise_reason
@@ -63,11 +63,16 @@ def _leads(candidate: Candidate) -> bool:
 def _judge(candidate: Candidate) -> Candidate | Outcome:
     message = candidate.message
     if message.deleted:
-        return candidate.outcome("no_facts", "deleted")
+        return _dismiss(candidate, "no_facts", "deleted")
     if candidate.before:
         message.text = mask_answer(message.text or "", candidate.before)
     if message.role == "assistant":
-        return candidate.outcome("no_facts", "an assistant's turn is context, not a source of facts")
+        return _dismiss(candidate, "no_facts", "an assistant's turn is context, not a source of facts")
     if noise := noise_reason(candidate.turn):
-        return candidate.outcome("noise", noise)
+        return _dismiss(candidate, "noise", noise)
     return candidate
+
+
+def _dismiss(candidate: Candidate, status: Status, reason: str) -> Outcome:
+    candidate.before = candidate.asker = None
+    return candidate.outcome(status, reason)

@@ -108,7 +108,8 @@ def statements(count: int, seed: object) -> list[Statement]:
     found: dict[str, Statement] = {}
     slots = set()
     while len(found) < count:
-        one = _statement(rng)
+        # Short names run out.
+        one = _statement(rng, surnames=1 if len(found) < 20_000 else 2)
         if one.question not in found and (one.category, one.key) not in slots:
             found[one.question] = one
             slots.add((one.category, one.key))
@@ -127,10 +128,10 @@ def noisy_chat(length: int) -> list[str]:
     return chat
 
 
-def _statement(rng: random.Random) -> Statement:
+def _statement(rng: random.Random, surnames: int) -> Statement:
     shape = rng.choice(SHAPES)
     kinds = [kind for _, kind, _, _ in Formatter().parse(shape[0]) if kind]
-    words = {kind: _word(kind, rng) for kind in kinds}
+    words = {kind: _word(kind, rng, surnames) for kind in kinds}
     text, question, key, value = (part.format(**words) for part in shape)
     opening = rng.choice(_OPENINGS) if rng.random() < 0.3 else ""
     ending = rng.choice(_ENDINGS) if rng.random() < 0.6 else ""
@@ -138,5 +139,7 @@ def _statement(rng: random.Random) -> Statement:
     return Statement(opening + text + ending, question, category, key, value)
 
 
-def _word(kind: str, rng: random.Random) -> str:
-    return f"{_word('first', rng)} {_word('last', rng)}" if kind == "name" else rng.choice(WORDS[kind])
+def _word(kind: str, rng: random.Random, surnames: int) -> str:
+    if kind == "name":
+        return " ".join(rng.choice(WORDS[part]) for part in ["first", *["last"] * surnames])
+    return rng.choice(WORDS[kind])

@@ -159,7 +159,7 @@ class InboxMessage(Struct, rename={"sender": "from"}):
     id: str
     sender: str
     message: Any
-    at: datetime
+    at: Time
     read: bool = False
 
 

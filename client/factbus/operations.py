@@ -1,6 +1,5 @@
 """The models of the calls that need an admin token."""
 
-from datetime import datetime
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
@@ -43,14 +42,14 @@ class Erased(Struct):
 
 
 class Loaded(Struct):
-    """`skipped` counts the records that were there already, or were erased or forgotten since."""
+    """`skipped` counts the records that were refused as repeats, or as erased or forgotten since."""
 
     loaded: int = 0
     skipped: int = 0
 
 
 class AuditEntry(Struct, kw_only=True):
-    at: datetime
+    at: Time
     action: str
     agent: str
     audience: Audience | None = None

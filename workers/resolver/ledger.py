@@ -14,7 +14,7 @@ from memory.changes import Change, Log
 from memory.claims import Claim
 from memory.fold import State, fold, versions
 from memory.slots import Slot
-from memory.views import Position, Views, positions
+from memory.views import Position, Views, placed
 from storage import changes, claims, handles, rows
 from storage.database import Database, Transaction
 from workers.resolver.relay import relay
@@ -118,17 +118,13 @@ class Ledger:
         self._announced = {}
         grouped = (state for _, *states in changed for state in states if state and state.fact.group)
         await self._meet(speaker for state in grouped for speaker in state.speakers)
-        placed: list[tuple[Position, str, State | None]] = []
+        edits: list[tuple[Position, str, State | None]] = []
         for slot, old, new in changed:
             if known := new or old:
-                placed += [
-                    (position, known.fact.slot, None) for position in positions(slot, old, self.persons)
-                ]
-                placed += [
-                    (position, known.fact.slot, new) for position in positions(slot, new, self.persons)
-                ]
-        await self.fetch(position for position, _, _ in placed)
-        for edit in placed:
+                now_placed = dict.fromkeys(placed(slot, old, self.persons)) | placed(slot, new, self.persons)
+                edits += [(position, known.fact.slot, state) for position, state in now_placed.items()]
+        await self.fetch(position for position, _, _ in edits)
+        for edit in edits:
             self.views.put(*edit)
         self.views.announce(self.log, datetime.now(UTC), erasing=self.erasing)
 

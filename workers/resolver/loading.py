@@ -7,12 +7,12 @@ from factbus.models import Tier
 from factbus.operations import Loaded
 from memory.audiences import SPACE, handle_key, origin_keys
 from memory.messages import Settled, is_covered, is_erased
-from memory.records import Load
+from memory.records import Load, Record
 from memory.slots import Slot
 from storage import agents, audit, claims, inbox, messages, watermarks
 from workers.resolver.call import Call
 from workers.resolver.ledger import Ledger
-from workers.resolver.persons import join
+from workers.resolver.persons import MAX_HANDLES, join
 from workers.resolver.settle import unforgotten
 
 
@@ -22,6 +22,7 @@ async def load(call: Call, request: Load) -> Loaded:
         raise Invalid(
             f"this export is of the space `{request.space}`: load it with an admin token of that space"
         )
+    await _check(ledger, records)
     await ledger.flush()
     loaded = 0
     for record in records:
@@ -40,6 +41,22 @@ async def load(call: Call, request: Load) -> Loaded:
     await watermarks.raise_to(transaction, marks)
     loaded += len(marks)
     return Loaded(loaded, len(records) - loaded)
+
+
+async def _check(ledger: Ledger, records: list[Record]) -> None:
+    names = {
+        *await agents.names(ledger.transaction),
+        *(record.agent.agent for record in records if record.agent),
+    }
+    for record in records:
+        if record.agent and record.agent.agent == "broadcast":
+            raise Invalid("the export is damaged: no agent can be named `broadcast`")
+        if record.letter and record.letter.recipient not in names:
+            raise Invalid("the export is damaged: a `letter` is for an agent that it does not hold")
+        if record.message and record.message.status == "pending":
+            raise Invalid("the export is damaged: a `message` has not settled")
+        if record.person and len(record.person) > MAX_HANDLES:
+            raise Invalid("the export is damaged: a `person` has too many handles")
 
 
 async def _load_messages(ledger: Ledger, settled: list[Settled]) -> int:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from bus.events import Outcome
 from memory.audiences import Viewpoint, chat_key, origin_keys
 from memory.claims import Claim, claims_of, forget_key
-from memory.messages import Settled, erased, is_erased, replaces
+from memory.messages import Settled, erased, is_covered, is_erased, replaces
 from memory.slots import Slot, key_prefix
 from storage import claims, messages, watermarks
 from workers.resolver.ledger import Ledger
@@ -55,17 +55,16 @@ async def settle(ledger: Ledger, outcomes: Sequence[Outcome]) -> dict[str, Settl
 
 
 async def unforgotten(ledger: Ledger, added: list[Claim]) -> list[Claim]:
-    """Leave out the claims that were made before their slot was forgotten."""
-    keys = {
-        claim.id: [
-            forget_key(home, prefix)
-            for home in ledger.viewpoint_of(claim).homes
-            for prefix in (claim.topic, key_prefix(claim.topic))
-        ]
-        for claim in added
-    }
+    """Leave out the claims that were made before their slot was forgotten, or their asker erased."""
+    keys = {claim.id: _watermark_keys(ledger, claim) for claim in added}
     marks = await watermarks.load(ledger.transaction, {key for some in keys.values() for key in some})
-    return [claim for claim in added if all(claim.at > marks[key] for key in keys[claim.id] if key in marks)]
+    return [claim for claim in added if not is_covered(keys[claim.id], claim.at, marks)]
+
+
+def _watermark_keys(ledger: Ledger, claim: Claim) -> list[str]:
+    homes, prefixes = ledger.viewpoint_of(claim).homes, (claim.topic, key_prefix(claim.topic))
+    forgotten = [forget_key(home, prefix) for home in homes for prefix in prefixes]
+    return [*forgotten, claim.asker] if claim.asker else forgotten
 
 
 def _revise(outcome: Outcome, known: Settled | None, arrival: int) -> tuple[Settled, list[Claim]]:
@@ -80,9 +79,11 @@ def _revise(outcome: Outcome, known: Settled | None, arrival: int) -> tuple[Sett
         reason=outcome.reason,
         message=message,
         agent=candidate.agent,
-        before=candidate.before if outcome.status == "failed" else None,
+        before=candidate.before if outcome.status == "failed" and not candidate.asker else None,
     )
-    return settled, claims_of(outcome.drafts, message, outcome.receipt, candidate.agent, arrival)
+    return settled, claims_of(
+        outcome.drafts, message, outcome.receipt, candidate.agent, arrival, candidate.question
+    )
 
 
 async def _withdraw(ledger: Ledger, revised: Iterable[Settled]) -> None:

@@ -60,7 +60,7 @@ async def correct(call: Call, write: Correct) -> Remembered:
     topic = subject.topic(old.key, old.kind, write.value)
     if old.kind in ("member", "triple") and topic != slot.topic:
         # A member's slot is named by its value, so the corrected one is another slot.
-        await _claim(call, slot, subject, old.key, old.kind, old.value, write.shared, retract=True)
+        await _claim(call, slot, subject, old.key, old.kind, None, write.shared, retract=True)
         slot = Slot(slot.audience, topic)
         await ledger.fetch([slot])
     kept: dict[str, Any] = {
@@ -68,7 +68,7 @@ async def correct(call: Call, write: Correct) -> Remembered:
         "expires_at": old.expires_at,
         "pin": old.tier if held.pinned else None,
     }
-    speaker = old.speaker if old.about else None
+    speaker = old.speaker if write.place and write.place.handle == old.about else None
     fact = await _claim(
         call, slot, subject, old.key, old.kind, write.value, write.shared, speaker=speaker, **kept
     )
