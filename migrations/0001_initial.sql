@@ -98,17 +98,18 @@ CREATE INDEX facts_expiring ON factbus.facts (expires_at) WHERE own AND live AND
 CREATE INDEX edges_out ON factbus.facts (space, reader, topic) WHERE object IS NOT NULL;
 CREATE INDEX edges_in ON factbus.facts (object, space, reader, substr(topic, 25, 24)) WHERE object IS NOT NULL;
 
--- One row for each live fact that is not pinned.
+-- One row for each live fact.
 CREATE TABLE factbus.tiers (
     space text COLLATE "C" NOT NULL,
     slot text COLLATE "C" NOT NULL,
     audience text NOT NULL,
     topic text NOT NULL,
     tier text NOT NULL CHECK (tier IN ('hot', 'warm', 'cold')),
+    pinned boolean NOT NULL,
     used_at timestamptz NOT NULL,
     PRIMARY KEY (space, slot)
 );
-CREATE INDEX tiers_by_use ON factbus.tiers (tier, used_at) WHERE tier <> 'cold';
+CREATE INDEX tiers_by_use ON factbus.tiers (tier, used_at) WHERE tier <> 'cold' AND NOT pinned;
 
 CREATE TABLE factbus.vectors (
     space text COLLATE "C" NOT NULL,

@@ -22,7 +22,7 @@ _CLAIMS: LiteralString = "SELECT body::text FROM factbus.claims WHERE space = %(
 # In the order said, so that loading never has to fold a slot again.
 _SAID: LiteralString = """ ORDER BY home, topic, body->>'at' COLLATE "C" """
 _TIERS: LiteralString = """SELECT json_build_array(audience, topic, tier)::text FROM factbus.tiers
-    WHERE space = %(space)s AND tier <> 'hot'"""
+    WHERE space = %(space)s AND tier <> 'hot' AND NOT pinned"""
 _WATERMARKS: LiteralString = (
     "SELECT json_build_array(key, at)::text FROM factbus.watermarks WHERE space = %(space)s"
 )

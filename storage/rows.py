@@ -61,10 +61,10 @@ async def save(transaction: Transaction, views: Views) -> None:
         elif old:
             removed.append((*position, slot_id))
         live = new if new and new.own and new.live else None
-        if live and not live.state.pinned:
-            tiers.append((slot_id, live.reader, live.topic, live.state.fact.tier))
+        if live:
+            tiers.append((slot_id, live.reader, live.topic, live.state.fact.tier, live.state.pinned))
         if old and old.own and old.live:
-            if not live or live.state.pinned:
+            if not live:
                 untiered.append(slot_id)
             if not live or words(live.state.fact) != words(old.state.fact):
                 unembedded.append(slot_id)
@@ -75,7 +75,7 @@ async def save(transaction: Transaction, views: Views) -> None:
     if removed:
         await transaction.change(_REMOVE, removed=as_json(removed))
     if tiers:
-        await transaction.change(_WRITE_TIERS, **as_columns("slot audience topic tier", tiers))
+        await transaction.change(_WRITE_TIERS, **as_columns("slot audience topic tier pinned", tiers))
     if written:
         names = "reader topic slot id own live shown seq expires_at object state"
         await transaction.change(_WRITE, **as_columns(names, written))
@@ -109,9 +109,10 @@ _REMOVE: LiteralString = """
 _WRITE_TIERS: LiteralString = """
     INSERT INTO factbus.tiers AS t
     SELECT %(space)s, *, now()
-    FROM unnest(%(slot)s::text[], %(audience)s::text[], %(topic)s::text[], %(tier)s::text[])
+    FROM unnest(%(slot)s::text[], %(audience)s::text[], %(topic)s::text[], %(tier)s::text[], %(pinned)s::boolean[])
     ON CONFLICT (space, slot) DO UPDATE
-    SET tier = excluded.tier, used_at = CASE excluded.tier WHEN 'hot' THEN now() ELSE t.used_at END"""
+    SET tier = excluded.tier, pinned = excluded.pinned,
+        used_at = CASE excluded.tier WHEN 'hot' THEN now() ELSE t.used_at END"""
 
 _WRITE: LiteralString = """
     INSERT INTO factbus.facts

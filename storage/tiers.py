@@ -15,7 +15,7 @@ async def touch(transaction: Transaction, slot_ids: Collection[str]) -> list[Slo
                UPDATE factbus.tiers SET used_at = now()
                WHERE space = %(space)s AND slot = ANY (%(slots)s::text[])
                RETURNING *)
-           SELECT audience, topic FROM touched WHERE tier <> 'hot'""",
+           SELECT audience, topic FROM touched WHERE tier <> 'hot' AND NOT pinned""",
         slots=as_array(slot_ids),
     )
     return [Slot(*row) for row in found]
@@ -25,7 +25,8 @@ async def idle(database: Database, tier: Tier, seconds: float, limit: int) -> li
     """The space and slot of facts in this tier that have gone unused for that long."""
     found = await database.rows(
         """SELECT space, audience, topic FROM factbus.tiers
-           WHERE tier <> 'cold' AND tier = %(tier)s AND used_at < now() - %(seconds)s * interval '1 second'
+           WHERE tier <> 'cold' AND NOT pinned AND tier = %(tier)s
+             AND used_at < now() - %(seconds)s * interval '1 second'
            ORDER BY used_at LIMIT %(limit)s""",
         tier=tier,
         seconds=seconds,
@@ -46,9 +47,5 @@ async def still_idle(transaction: Transaction, slots: list[Slot], seconds: float
 
 
 async def counts(space: Space) -> dict[str, int]:
-    found = await space.rows(
-        """SELECT coalesce(t.tier, f.state->'fact'->>'tier'), count(*)
-           FROM factbus.facts f LEFT JOIN factbus.tiers t USING (space, slot)
-           WHERE space = %(space)s AND own AND live AND (expires_at IS NULL OR expires_at > now()) GROUP BY 1"""
-    )
+    found = await space.rows("SELECT tier, count(*) FROM factbus.tiers WHERE space = %(space)s GROUP BY tier")
     return {"hot": 0, "warm": 0, "cold": 0} | dict(found)
