@@ -1,26 +1,26 @@
 """Vectors, and how far each space has been embedded."""
 
 from collections.abc import Collection
+from typing import LiteralString
 
 from memory.views import Row
 from storage.database import Database, Space, Transaction
 from storage.params import as_array
 from storage.rows import COLUMNS, decode
 
+_INDEXED: LiteralString = "CASE embedder WHEN %(embedder)s THEN indexed ELSE 0 END"
 
-async def behind(database: Database, embedder: str) -> list[str]:
-    found = await database.rows(
-        "SELECT name FROM factbus.spaces WHERE indexed < seq OR seq > 0 AND embedder IS DISTINCT FROM %(embedder)s",
-        embedder=embedder,
-    )
-    return [name for (name,) in found]
+
+async def behind(database: Database, embedder: str) -> list[tuple[str, int, int]]:
+    """The spaces that lack vectors, each with how far this embedder has come and how far there is to go."""
+    query: LiteralString = f"SELECT name, {_INDEXED}, seq FROM factbus.spaces WHERE {_INDEXED} < seq"
+    return await database.rows(query, embedder=embedder)
 
 
 async def progress(space: Space, embedder: str) -> tuple[int, int]:
     """How far this embedder has come, and how far there is to go."""
     [(indexed, seq)] = await space.rows(
-        """SELECT CASE embedder WHEN %(embedder)s THEN indexed ELSE 0 END, seq
-           FROM factbus.spaces WHERE name = %(space)s""",
+        f"SELECT {_INDEXED}, seq FROM factbus.spaces WHERE name = %(space)s",
         embedder=embedder,
     )
     return indexed, seq
@@ -45,8 +45,9 @@ async def save(transaction: Transaction, embedder: str, vectors: dict[int, bytes
     """`vectors` are keyed by their fact's `seq`, so one that changed meanwhile gets none from its old text."""
     await transaction.rows(
         # Vectors lost in a crash are made again, since the mark is lost with them.
-        """WITH mark AS (
-               UPDATE factbus.spaces SET embedder = %(embedder)s, indexed = %(indexed)s WHERE name = %(space)s),
+        f"""WITH mark AS (
+               UPDATE factbus.spaces SET embedder = %(embedder)s, indexed = greatest(%(indexed)s, {_INDEXED})
+               WHERE name = %(space)s),
            saved AS (
                INSERT INTO factbus.vectors
                SELECT %(space)s, f.slot, %(embedder)s, v.vector

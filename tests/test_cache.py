@@ -115,3 +115,10 @@ def test_with_a_bound_token_it_prefers_the_persons_value_to_the_fleets(space, tr
     space.client.remember("prefs", "language", "the fleet's")
     with space.agent("bound", place=ADA, cache=Cache()) as reader:
         assert locally(trips, reader, "prefs", "language") == "mine"
+
+
+def test_a_caller_who_changes_a_cached_value_changes_only_their_own_copy(space, trips):
+    space.client.remember("team", "members", {"names": ["ada"]})
+    with space.agent("reader", cache=Cache()) as reader:
+        reader.recall("team", "members").value["names"].append("eve")
+        assert locally(trips, reader, "team", "members") == {"names": ["ada"]}

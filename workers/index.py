@@ -54,7 +54,7 @@ class Indexer(Stage[None]):
             try:
                 await self._embedder.load()
                 spaces = await vectors.behind(self._database, self._embedder.name)
-                more = any([await self._advance(space) for space in spaces])
+                more = any([await self._advance(*space) for space in spaces])
                 self._trouble = None
             except (Unavailable, exceptions.RedisError) as error:
                 if str(error) != self._trouble:
@@ -88,13 +88,12 @@ class Indexer(Stage[None]):
             with suppress(exceptions.RedisError):
                 await call(self._redis, "DEL", keys.EMBEDDING)
 
-    async def _advance(self, name: str) -> bool:
+    async def _advance(self, name: str, indexed: int, seq: int) -> bool:
         """Embed one batch of a space, and say whether more is waiting."""
         lock, space, embedder = keys.lock(f"index:{name}"), self._database.space(name), self._embedder.name
         if not await self._locks.take(lock):
             return False
         async with self._locks.renewing(lock):
-            indexed, seq = await vectors.progress(space, embedder)
             rows = await vectors.lacking(space, embedder, indexed, seq, BATCH)
             embedded = await self._embedder.embed([words(row.state.fact) for row in rows])
             by_seq = {

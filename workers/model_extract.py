@@ -1,5 +1,6 @@
 """The extract stage, with a model."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Sequence
 from contextvars import ContextVar
@@ -40,6 +41,7 @@ class ModelExtract(Extract):
         self._database = database
         self._locks = Locks(redis, settings.lease)
         self._add_usage = Together(partial(add_usage, redis))
+        self._counting: set[asyncio.Task[None]] = set()
         self._persons = Shared(handles.persons)
         self._stored = Shared(partial(messages.load, shape=Settled))
         self._watermarks = Shared(watermarks.load)
@@ -90,7 +92,9 @@ class ModelExtract(Extract):
             return await self._extractor.extract(turns, shown)
         finally:
             if usage:
-                await self._add_usage((space.name, usage))
+                # Not waited for, since the facts need not be.
+                self._counting.add(task := asyncio.create_task(self._add_usage((space.name, usage))))
+                task.add_done_callback(self._counting.discard)
 
 
 def _count_call(prompt_tokens: int, completion_tokens: int) -> None:

@@ -5,10 +5,13 @@ import threading
 import time
 from collections import OrderedDict
 from contextlib import aclosing, suppress
+from copy import deepcopy
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from factbus.errors import FactbusError
 from factbus.models import MAX_BATCH, Fact, FactPage, Place, Update, normalise
@@ -17,10 +20,9 @@ from factbus.transport import Transport, encode
 
 SILENCE_SECONDS = 2.5  # the feed of a replica speaks every second
 REPORT_SECONDS = 0.5
+OVERHEAD = 1000  # bytes that Python spends on an answer beyond its JSON
 
 Name = tuple[str, str]
-
-_decode = msgspec.json.Decoder(Fact | None).decode
 
 
 class Cache(msgspec.Struct, frozen=True):
@@ -31,11 +33,11 @@ class Cache(msgspec.Struct, frozen=True):
 
 
 class Answer(NamedTuple):
-    """What `recall` gave at `seq`. It is kept as JSON, so that no caller can change another's copy."""
+    """What `recall` gave at `seq`."""
 
-    encoded: bytes
-    slot: str | None
+    fact: Fact | None
     seq: int
+    size: int
 
 
 class Replica:
@@ -57,27 +59,25 @@ class Replica:
 
     def get(self, category: str, key: str) -> tuple[Fact | None] | None:
         """The answer in a tuple, or None when the server must be asked."""
-        name = normalise(category), normalise(key)
+        name = _name_of(category, key)
         with self._lock:
-            answer = self._answers.get(name)
-            if (
-                answer is None
-                or max(self._seq, answer.seq) < self._owed
-                or time.monotonic() > self._trusted_until
-            ):
+            if (answer := self._answers.get(name)) is None:
+                return None
+            fact, seq, _ = answer
+            if (self._seq < self._owed and seq < self._owed) or time.monotonic() > self._trusted_until:
                 return None
             self._answers.move_to_end(name)
-            if answer.slot:
-                self._read.add(answer.slot)
-        fact: Fact | None = _decode(answer.encoded)
-        return None if fact and fact.expires_at and fact.expires_at <= datetime.now(UTC) else (fact,)
+            if fact is None:
+                return (None,)
+            self._read.add(fact.slot)
+        return None if fact.expires_at and fact.expires_at <= datetime.now(UTC) else (_copy(fact),)
 
     def wrote(self, seq: int) -> None:
         self._owed = max(self._owed, seq)
 
     def learn(self, category: str, key: str, fact: Fact | None, seq: int) -> None:
         """Keep the server's answer, unless the feed has passed it."""
-        name = normalise(category), normalise(key)
+        name = _name_of(category, key)
         known = self._answers.get(name)
         # A category that starts with a handle is a second name for a fact, which the feed would not reach.
         if seq >= max(self._seq, known.seq if known else 0) and not (self._from and ":" in category):
@@ -143,7 +143,7 @@ class Replica:
 
     def _apply(self, update: Update, fact: Fact) -> None:
         if not fact.key:  # erased, so only its slot is told
-            names = [name for name, answer in self._answers.copy().items() if answer.slot == fact.slot]
+            names = [name for name, answer in self._answers.copy().items() if _holds(answer, fact)]
         else:
             names = [self._name(fact)]
         for name in names:
@@ -151,7 +151,7 @@ class Replica:
             if known and known.seq >= update.seq:
                 continue
             current = update.kind in ("fact", "amended")
-            if current and (self._is_the_answer(fact) or (known and known.slot == fact.slot)):
+            if current and (self._is_the_answer(fact) or _holds(known, fact)):
                 self._put(name, fact, update.seq)
             else:
                 self._drop(name)
@@ -166,23 +166,36 @@ class Replica:
 
     def _name(self, fact: Fact) -> Name:
         theirs = self._from and self._from.group and fact.about != self._from.handle
-        return normalise(fact.category if theirs else fact.bare_category), normalise(fact.key)
+        return _name_of(fact.category if theirs else fact.bare_category, fact.key)
 
     def _put(self, name: Name, fact: Fact | None, seq: int) -> None:
         self._drop(name)
         if fact is None or (fact.tier == "hot" and fact.kind == "value"):
-            answer = Answer(msgspec.json.encode(fact), fact.slot if fact else None, seq)
+            answer = Answer(
+                _copy(fact) if fact else None, seq, len(msgspec.json.encode([name, fact])) + OVERHEAD
+            )
             with self._lock:
                 self._answers[name] = answer
-                self._bytes += _size(name, answer)
+                self._bytes += answer.size
                 while self._bytes > self._max_bytes:
-                    self._bytes -= _size(*self._answers.popitem(last=False))
+                    self._bytes -= self._answers.popitem(last=False)[1].size
 
     def _drop(self, name: Name) -> None:
         with self._lock:
             if answer := self._answers.pop(name, None):
-                self._bytes -= _size(name, answer)
+                self._bytes -= answer.size
 
 
-def _size(name: Name, answer: Answer) -> int:
-    return len(answer.encoded) + len(name[0]) + len(name[1]) + 400  # with Python's own overhead
+@lru_cache(maxsize=4096)
+def _name_of(category: str, key: str) -> Name:
+    return normalise(category), normalise(key)
+
+
+def _holds(answer: Answer | None, fact: Fact) -> bool:
+    return bool(answer and answer.fact and answer.fact.slot == fact.slot)
+
+
+def _copy(fact: Fact) -> Fact:
+    """So that a caller who changes a list or a value changes nobody else's."""
+    value = deepcopy(fact.value) if isinstance(fact.value, (list, dict)) else fact.value
+    return replace(fact, value=value, messages=fact.messages[:], handles=fact.handles and fact.handles[:])

@@ -178,4 +178,4 @@ def _is_faithful(text: str, value: str, allowed: Wording, foreign: Collection[st
     names = {squash(word) for word in text.split()[1:] if word[0].isupper()}
     if len(new) > 2 or not all(word.isalpha() and word.isascii() and word not in names for word in new):
         return False
-    return 2 * sum(map(allowed.supports, words(text))) >= len(words(text))
+    return 2 * sum(map(allowed.has, words(text))) >= len(words(text))

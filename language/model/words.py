@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from functools import cached_property, lru_cache
 from os.path import commonprefix
 
 # Thai, kana, Han and Hangul: a word cannot be cut out of these at spaces.
@@ -19,10 +20,11 @@ _JOINERS = frozenset({"a", "an", "the", "and", "at", "in", "on", "of", "to", "s"
 _LONG_NUMBER = 7
 
 
-def words(text: str) -> list[str]:
+@lru_cache(maxsize=64)  # one proposal's few texts are each asked about many times
+def words(text: str) -> tuple[str, ...]:
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
-    return _WORD.findall(_THOUSANDS.sub("", text).casefold())
+    return tuple(_WORD.findall((_THOUSANDS.sub("", text) if "," in text else text).casefold()))
 
 
 def squash(text: str) -> str:
@@ -35,11 +37,17 @@ class Wording:
     def __init__(self, text: str) -> None:
         found = words(text)
         self._squashed = "".join(found)
-        self._words = {*found, *(_NUMBERS[word] for word in found if word in _NUMBERS)}
-        self._words |= {word.lstrip("0") for word in found if word.startswith("0")}
-        self._by_start: defaultdict[str, list[str]] = defaultdict(list)
+        self._words = set(found)
+        self._words.update(map(_NUMBERS.__getitem__, _NUMBERS.keys() & self._words))
+        if "0" in text:
+            self._words.update(word.lstrip("0") for word in found if word.startswith("0"))
+
+    @cached_property
+    def _by_start(self) -> dict[str, list[str]]:
+        by_start = defaultdict(list)
         for word in self._words:
-            self._by_start[word[:3]].append(word)
+            by_start[word[:3]].append(word)
+        return by_start
 
     def quotes(self, phrase: str) -> bool:
         """Whether the phrase is here word for word."""
@@ -54,9 +62,11 @@ class Wording:
         return bool(squashed) and not self.missing(phrase)
 
     def missing(self, phrase: str) -> list[str]:
-        found = words(_CLOCK.sub(self._as_said, phrase))
+        found = words(_CLOCK.sub(self._as_said, phrase) if ":" in phrase else phrase)
+        if self._words.issuperset(found):
+            return []
         telling = [word for word in found if word not in _JOINERS] or found
-        return [word for word in telling if not self._has(word)]
+        return [word for word in telling if not self.has(word)]
 
     def _as_said(self, clock: re.Match[str]) -> str:
         """Turns 15:00 back into the 3 of "3pm"."""
@@ -65,7 +75,7 @@ class Wording:
             hour -= 12
         return str(hour) if minute == "00" else f"{hour} {minute}"
 
-    def _has(self, word: str) -> bool:
+    def has(self, word: str) -> bool:
         if word in self._words or _NUMBERS.get(word) in self._words:
             return True
         if word.isdecimal():

@@ -1,11 +1,11 @@
 """The one ranking behind `search` and `context`."""
 
-from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Required, TypedDict, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from factbus.models import Tier, normalise
 from memory.ranking.evidence import Evidence, Scores
@@ -98,22 +98,25 @@ def _best(pool: Pool, rows: Rows, scores: Scores, count: int) -> Rows:
     better, tied = rows[rounded > last], rows[rounded == last]
     room = count - len(better)
     if len(tied) > room:
-        order = np.lexsort([pool.column("lot")[tied], -pool.column("at")[tied], pool.column("tier")[tied]])
+        order = np.lexsort(_tie_breaks(pool, tied))
         tied = tied[order[:room]]
     return np.concatenate([better, tied])
 
 
+def _tie_breaks(pool: Pool, rows: Rows) -> list[NDArray[np.float64]]:
+    """The weakest first, as `lexsort` takes them."""
+    return [pool.column("lot")[rows], -pool.column("at")[rows], pool.column("tier")[rows]]
+
+
 def _in_order(pool: Pool, rows: Rows, scores: Scores, messages: Rows) -> list[int]:
     """Best first, without letting one message fill the top places."""
-    ranked = []
-    for row, score, message in zip(
-        rows.tolist(), scores[rows].round(3).tolist(), messages[rows].tolist(), strict=True
-    ):
-        fact = pool.entry(row).fact
-        ranked.append((-score, TIERS[fact.tier], -fact.at.timestamp(), fact.slot, row, message))
-    seen: Counter[int] = Counter()
+    costs = -scores[rows].round(3).astype(np.float64)
+    order = np.lexsort([*_tie_breaks(pool, rows), costs])
+    seen: dict[int, int] = {}
     spread = []
-    for place, (cost, *_, row, message) in enumerate(sorted(ranked)):
+    for place, (cost, row, message) in enumerate(
+        zip(costs[order].tolist(), rows[order].tolist(), messages[rows[order]].tolist(), strict=True)
+    ):
+        seen[message] = seen.get(message, -1) + 1
         spread.append((cost + REPEAT * seen[message], place, row))
-        seen[message] += 1
     return [row for *_, row in sorted(spread)]
