@@ -2,8 +2,7 @@ PYTHON ?= python3
 UV := $(if $(shell command -v uv; true),uv,.tools/bin/uv)
 BIN := .venv/bin
 
-
-.PHONY: bench bench-scale install demo test test-openclaw chaos test-console test-hosting test-packaging lint lock
+.PHONY: install demo test test-api test-console test-openclaw test-hosting test-packaging chaos lint bench bench-scale lock
 
 install: .venv/installed
 
@@ -22,6 +21,10 @@ demo: install
 test: install
 	$(BIN)/pytest
 
+test-api: install
+	$(BIN)/pytest tests/test_openapi.py
+
+# Needs chromium on the PATH.
 test-console: install
 	$(BIN)/pytest tests/test_console_page.py
 

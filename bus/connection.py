@@ -10,7 +10,7 @@ from redis.asyncio import BlockingConnectionPool, Redis
 
 from factbus.errors import Invalid
 
-BLOCK_MS = 2000
+BLOCK_MS = 5000
 
 RawEntry = tuple[bytes, dict[bytes, bytes]]
 
@@ -20,7 +20,7 @@ class _Client(Redis):
         """With one timer and no retry. The library's own starts a task for each send, at twice the cost."""
         pool = self.connection_pool
         try:
-            async with asyncio.timeout(BLOCK_MS / 1000 + 5):
+            async with asyncio.timeout(BLOCK_MS / 1000 + 3):
                 connection = await pool.get_connection()  # type: ignore[no-untyped-call]
                 try:
                     await connection.send_command(*command)

@@ -1,5 +1,6 @@
 """What the rq jobs do. Each sweep can run twice, or beside itself, without harm."""
 
+import time
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 
@@ -15,7 +16,7 @@ from storage.database import Database
 from workers.resolver.ledger import CHUNK, open_ledger
 from workers.resolver.relay import relay
 
-TRIM_SECONDS = 10
+TRIM_SECONDS = 12
 RETENTION = timedelta(days=7)
 """How long a feed can resume, and a `request_id` is remembered."""
 
@@ -24,17 +25,24 @@ class Sweeper:
     def __init__(self, settings: Settings, database: Database, redis: Redis) -> None:
         self._database = database
         self._redis = redis
+        self._rest = min(5, settings.warm_after / 10, settings.cold_after / 10)
+        self._rest_until = 0.0
         self._steps: list[tuple[Tier, Tier, float]] = [
             ("hot", "warm", settings.warm_after),
             ("warm", "cold", settings.cold_after),
         ]
 
     async def due(self) -> list[str]:
-        """The names of the sweeps that have work. Asking is cheap enough to do every second."""
-        lapsed = await rows.lapsed(self._database, datetime.now(UTC), 1)
-        idle = [await tiers.idle(self._database, tier, seconds, 1) for tier, _, seconds in self._steps]
-        untrimmed = await Locks(self._redis, TRIM_SECONDS).take(keys.lock("trim"))
-        return [name for name, due in (("expire", lapsed), ("demote", any(idle)), ("trim", untrimmed)) if due]
+        """The names of the sweeps that have work. Only expiry is urgent enough to look for every time."""
+        due = ["expire"] if await rows.lapsed(self._database, datetime.now(UTC), 1) else []
+        if time.monotonic() >= self._rest_until:
+            if any([await tiers.idle(self._database, tier, seconds, 1) for tier, _, seconds in self._steps]):
+                due.append("demote")
+            else:
+                self._rest_until = time.monotonic() + self._rest
+            if await Locks(self._redis, TRIM_SECONDS).take(keys.lock("trim")):
+                due.append("trim")
+        return due
 
     async def expire(self) -> None:
         """Reads already hide expired facts; this tells subscribers."""

@@ -78,7 +78,7 @@ def up(port: int) -> int:
             stack.callback(local_file().unlink, missing_ok=True)
             print(BANNER.format(url=local.url, home=home), flush=True)
         while not stop.received:
-            _supervise(restarters)
+            _supervise(restarters, 0.4)
     return 0
 
 
@@ -142,7 +142,7 @@ def _await_gateway(
             raise Unavailable("the gateway ended before it was ready; its own message is above")
         if time.monotonic() > deadline:
             raise Unavailable(f"the gateway was not ready after {START_SECONDS} seconds")
-        _supervise(restarters)
+        _supervise(restarters, 0.1)
     return False
 
 
@@ -155,7 +155,7 @@ def _is_ready(port: int) -> bool:
         return False
 
 
-def _supervise(restarters: Sequence[Restarter]) -> None:
+def _supervise(restarters: Sequence[Restarter], pause: float) -> None:
     for restarter in restarters:
         restarter.check()
-    time.sleep(0.1)
+    time.sleep(pause)
