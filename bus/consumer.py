@@ -23,6 +23,7 @@ from bus.lanes import Batch, Held, Lanes
 from bus.leases import Lease, Taken
 from bus.stage import Stage
 from factbus.errors import FactbusError, Unavailable
+from factbus.tasks import cancel
 from factbus.together import Together
 
 E = TypeVar("E")
@@ -64,10 +65,7 @@ class Consumer(Generic[E]):
                 task.cancel()
         if self._running:
             await asyncio.wait(self._running, timeout=0 if len(self._waits) == len(self._running) else GRACE)
-        while self._running:  # a driver can swallow a cancel
-            for task in self._running:
-                task.cancel()
-            await asyncio.wait(self._running, timeout=0.5)
+        await cancel(self._running)
         with suppress(exceptions.RedisError):
             await self._lease.release()
 

@@ -8,7 +8,7 @@ from factbus.models import Profile, ProfileUpdate
 from storage.database import Space
 from storage.params import as_json
 
-_PROFILE: LiteralString = """json_build_object(
+PROFILE: LiteralString = """json_build_object(
     'agent', name, 'display_name', display_name, 'profile', profile, 'version', version)::text"""
 _decode = msgspec.json.Decoder(Profile).decode
 
@@ -20,7 +20,7 @@ async def names(space: Space) -> list[str]:
 
 async def profiles(space: Space, agent: str | None = None) -> list[Profile]:
     found = await space.rows(
-        f"SELECT {_PROFILE} FROM factbus.agents WHERE space = %(space)s AND name = coalesce(%(agent)s, name)",
+        f"SELECT {PROFILE} FROM factbus.agents WHERE space = %(space)s AND name = coalesce(%(agent)s, name)",
         agent=agent,
     )
     return [_decode(body) for (body,) in found]
@@ -33,7 +33,7 @@ async def update(space: Space, agent: str, change: ProfileUpdate) -> Profile | N
             SET display_name = coalesce(%(display_name)s, display_name),
                 profile = coalesce(%(profile)s::json, profile), version = version + 1
             WHERE space = %(space)s AND name = %(agent)s AND version = coalesce(%(if_version)s::numeric, version)
-            RETURNING {_PROFILE}""",
+            RETURNING {PROFILE}""",
         agent=agent,
         display_name=change.display_name,
         profile=None if change.profile is msgspec.UNSET else as_json(change.profile),

@@ -8,12 +8,10 @@ import msgspec
 from factbus.operations import EXPORT_FORMAT
 from memory.audiences import handle_key
 from memory.records import Record
-from storage import handles, inbox
+from storage import agents, handles, inbox
 from storage.database import Database
 
-_AGENTS: LiteralString = """SELECT json_build_object(
-    'agent', name, 'display_name', display_name, 'profile', profile, 'version', version)::text
-    FROM factbus.agents WHERE space = %(space)s"""
+_AGENTS: LiteralString = f"SELECT {agents.PROFILE} FROM factbus.agents WHERE space = %(space)s"
 _PERSONS: LiteralString = (
     "SELECT to_json(person)::text FROM factbus.handles WHERE space = %(space)s AND handle = person[1]"
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from cli.local.servers import Postgres, Redis
+from tests.model_double import ModelDouble
 from tests.stack import WORKERS, Stack, new_database, new_redis
 
 
@@ -53,6 +54,19 @@ def module_stack(postgres, redis_server, tmp_path_factory):
 def new_stack(postgres, redis_server, tmp_path_factory):
     """The same, for one test."""
     yield from _maker(postgres, redis_server, tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def model():
+    with ModelDouble() as double:
+        yield double
+
+
+@pytest.fixture(scope="module")
+def model_stack(module_stack, model):
+    stack = module_stack(FACTBUS_MODEL="double", OPENAI_BASE_URL=model.url, OPENAI_API_KEY="none")
+    stack.start("serve", "filter", "extract", "resolve")
+    return stack
 
 
 def _maker(postgres, redis_server, tmp_path_factory):

@@ -9,7 +9,6 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from factbus import Place
-from tests.model_double import ModelDouble
 from tests.test_console import write_all
 
 WHATSAPP, GROUP = Place("whatsapp", "1555"), Place("slack", "U7", "C1")
@@ -26,19 +25,6 @@ def browser():
     assert path, "install Chromium, or set CHROMIUM to its path"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-@pytest.fixture(scope="module")
-def model():
-    with ModelDouble() as double:
-        yield double
-
-
-@pytest.fixture(scope="module")
-def model_stack(module_stack, model):
-    stack = module_stack(FACTBUS_MODEL="double", OPENAI_BASE_URL=model.url, OPENAI_API_KEY="none")
-    stack.start("serve", "filter", "extract", "resolve")
-    return stack
 
 
 @pytest.fixture

@@ -5,26 +5,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from factbus import Place
-from tests.model_double import ModelDouble
 from tests.stack import eventually, heard
 
 WHATSAPP, SLACK = Place("whatsapp", "1555"), Place("slack", "U024")
 STRANGER, GROUP = Place("slack", "U999"), Place("slack", "U024", "C1")
 MONDAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
 TUESDAY = MONDAY + timedelta(days=1)
-
-
-@pytest.fixture(scope="module")
-def model():
-    with ModelDouble() as double:
-        yield double
-
-
-@pytest.fixture(scope="module")
-def model_stack(module_stack, model):
-    stack = module_stack(FACTBUS_MODEL="double", OPENAI_BASE_URL=model.url, OPENAI_API_KEY="none")
-    stack.start("serve", "filter", "extract", "resolve")
-    return stack
 
 
 @pytest.fixture(params=["stack", "model_stack"])

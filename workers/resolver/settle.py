@@ -19,9 +19,7 @@ async def settle(ledger: Ledger, outcomes: Sequence[Outcome]) -> dict[str, Settl
     transaction = ledger.transaction
     stored = await messages.load(transaction, [outcome.receipt for outcome in outcomes], Settled)
     places = [outcome.candidate.message.place for outcome in outcomes if outcome.candidate]
-    watermarked = transaction.watermarked
-    keys = {key for place in places for key in origin_keys(place)} if watermarked else ()
-    marks = await watermarks.load(transaction, keys) if keys else {}
+    marks = await watermarks.load(transaction, {key for place in places for key in origin_keys(place)})
 
     standing, made = dict(stored), dict[str, list[Claim]]()
     for arrival, outcome in enumerate(outcomes, time.time_ns()):
@@ -38,7 +36,7 @@ async def settle(ledger: Ledger, outcomes: Sequence[Outcome]) -> dict[str, Settl
     revised = [stored[receipt] for receipt in made if receipt in stored]
     await ledger.meet([*places, *(old.message.place for old in revised if old.message)])
     added = [claim for new in made.values() for claim in new]
-    if watermarked:
+    if transaction.watermarked:
         added = await unforgotten(ledger, added)
     await _withdraw(ledger, revised)
     fact_ids, kept = await ledger.add(added), {claim.id for claim in added}
