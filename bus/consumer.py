@@ -6,7 +6,6 @@ dead letters and its batch mates go on.
 """
 
 import asyncio
-import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, Generic, TypeVar
@@ -19,12 +18,14 @@ from redis.asyncio import Redis
 from bus import entries, keys
 from bus.connection import BLOCK_MS, call
 from bus.entries import Entry, Forward
-from bus.lanes import Batch, Held, Lanes
 from bus.leases import Lease, Taken
+from bus.scheduler import Batch, Held, Scheduler
 from bus.stage import Stage
+from factbus._backoff import Backoff
+from factbus._coalesce import Coalescer
+from factbus._tasks import cancel
 from factbus.errors import FactbusError, Unavailable
-from factbus.tasks import cancel
-from factbus.together import Together
+from runtime.logs import describe
 
 E = TypeVar("E")
 T = TypeVar("T")
@@ -36,7 +37,6 @@ ATTEMPTS = 3
 ISOLATED = 4  # from this many crashes, suspects run one at a time, so that the guilty one is told apart
 MAX_CRASHES = 6
 GRACE = 5
-MAX_BACKOFF = 2
 
 
 class Consumer(Generic[E]):
@@ -44,7 +44,7 @@ class Consumer(Generic[E]):
         self._redis = redis
         self._stage = stage
         self._lease = Lease(redis, stage.stream, lease)
-        self._lanes: Lanes[E] = Lanes()
+        self._scheduler: Scheduler[E] = Scheduler()
         self._held: set[str] = set()
         self._held_bytes = 0
         self._running: set[asyncio.Task[None]] = set()
@@ -52,7 +52,7 @@ class Consumer(Generic[E]):
         self._isolation = asyncio.Lock()
         self._waits: dict[object, str] = {}  # why each waiting piece of work waits
         self._stopping = False
-        self._finish_together = Together(self._finish_all, size=len)
+        self._finishing = Coalescer(self._finish_all, size=len)
         self._log = structlog.get_logger().bind(stream=stage.stream.removeprefix(keys.PREFIX))
 
     async def run(self, stop: asyncio.Event) -> None:
@@ -72,7 +72,7 @@ class Consumer(Generic[E]):
     async def _read(self) -> None:
         stream = self._stage.stream
         read = ("XREADGROUP", "GROUP", keys.GROUPS[stream], self._lease.consumer, "COUNT", READ)
-        joined = False
+        joined, backoff = False, Backoff(longest=0.4)
         while not self._stopping:
             try:
                 if not joined:
@@ -90,7 +90,7 @@ class Consumer(Generic[E]):
                 if joined:
                     self._log.warning("redis_unreadable", reason=str(error))
                 joined = False
-                await asyncio.sleep(0.2)
+                await backoff.sleep()
 
     async def _keep(self) -> None:
         joined, in_touch = False, True
@@ -113,7 +113,7 @@ class Consumer(Generic[E]):
         held = set(self._held)
         owned = await self._lease.owned()
         if gone := (held - owned.keys()) & self._held:
-            for dropped in self._lanes.drop(gone):
+            for dropped in self._scheduler.drop(gone):
                 self._release(dropped.entry)
         if unseen := [entry_id for entry_id in owned if entry_id not in held and entry_id not in self._held]:
             self._hold(await self._lease.fetch({entry_id: owned[entry_id] for entry_id in unseen[:READ]}))
@@ -139,14 +139,14 @@ class Consumer(Generic[E]):
             self._held_bytes += len(entry.data)
             try:
                 event = self._stage.decode(entry)
-                self._lanes.add(self._stage.lane(event), Held(entry, event, crashes))
+                self._scheduler.add(self._stage.lane(event), Held(entry, event, crashes))
             except Exception as error:
                 self._start(self._refuse(entry, error))
         self._schedule()
 
     def _schedule(self) -> None:
         while not self._stopping and len(self._running) < self._stage.concurrency:
-            if not (batch := self._lanes.take(self._stage.batch)):
+            if not (batch := self._scheduler.take(self._stage.batch)):
                 return
             self._start(self._work(batch))
 
@@ -183,7 +183,7 @@ class Consumer(Generic[E]):
         finally:
             for held in batch.items:
                 self._release(held.entry)
-            self._lanes.done(batch)
+            self._scheduler.done(batch)
 
     async def _attempt(self, items: list[Held[E]], attempt: int = 1) -> None:
         try:
@@ -239,7 +239,7 @@ class Consumer(Generic[E]):
         await self._finish([(entry, forward)])
 
     async def _finish(self, done: Done) -> None:
-        await self._patiently(lambda: self._finish_together(done))
+        await self._patiently(lambda: self._finishing(done))
 
     async def _finish_all(self, batches: list[Done]) -> list[None]:
         stream, done = self._stage.stream, [pair for batch in batches for pair in batch]
@@ -250,7 +250,7 @@ class Consumer(Generic[E]):
         return [None] * len(batches)
 
     async def _patiently(self, work: Callable[[], Awaitable[T]]) -> T:
-        delay = 0.05
+        backoff = Backoff(longest=2)
         try:
             while True:
                 try:
@@ -259,14 +259,6 @@ class Consumer(Generic[E]):
                     if str(error) not in self._waits.values():
                         self._log.warning("waiting", reason=str(error))
                     self._waits[work] = str(error)
-                await asyncio.sleep(delay)
-                delay = min(delay * 2, MAX_BACKOFF)
+                await backoff.sleep()
         finally:
             self._waits.pop(work, None)
-
-
-def describe(error: BaseException) -> dict[str, str]:
-    """An error's type and where it arose. Its message is left out, since it may quote a person's text."""
-    frames = traceback.extract_tb(error.__traceback__)[-6:]
-    where = " > ".join(f"{frame.filename.rpartition('/')[2]}:{frame.lineno}" for frame in frames)
-    return {"error": type(error).__name__, "where": where}

@@ -1,10 +1,10 @@
-"""Putting entries on the work streams and taking them off, each step one script.
+"""The entries of the work streams, and how a worker finishes one and passes it on.
 
 A space has at most `WINDOW` messages between `inbound` and Postgres. The rest wait in its own
 overflow stream, so that a flood in one space leaves the shared streams short for the others.
 """
 
-from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -13,11 +13,8 @@ from redis.asyncio import Redis
 
 from bus import keys
 from bus.connection import RawEntry, call, channel, run
-from factbus.errors import Busy
 
 WINDOW = 2000
-MAX_COMMANDS = 20_000
-MAX_ACCESS = 10_000
 MAX_DEAD = 10_000
 
 
@@ -48,12 +45,6 @@ class Entry(NamedTuple):
         return datetime.fromtimestamp(int(self.id.partition("-")[0]) / 1000, UTC)
 
 
-class Accepted(NamedTuple):
-    receipt: str
-    message: bytes
-    before: str = ""  # for a replay, the turn that the filter found the first time
-
-
 class Forward(NamedTuple):
     stream: str
     event: msgspec.Struct
@@ -71,23 +62,6 @@ local function refill(space)
   end
   if waiting <= room then redis.call('DEL', overflow) end
 end
-"""
-
-_ACCEPT = f"""
-local space, agent, bound = ARGV[1], ARGV[2], tonumber(ARGV[3])
-local count = (#ARGV - 3) / 3
-local backlog = tonumber(redis.call('HGET', '{keys.BACKLOG}', space) or 0)
-if backlog > 0 and backlog + count > bound then return 0 end
-redis.call('HINCRBY', '{keys.BACKLOG}', space, count)
-local queued = redis.call('XLEN', KEYS[2]) > 0
-for i = 4, #ARGV, 3 do
-  backlog = backlog + 1
-  local stream = (queued or backlog > {WINDOW}) and KEYS[2] or KEYS[1]
-  redis.call('XADD', stream, '*', 'space', space, 'receipt', ARGV[i], 'agent', agent,
-    'data', ARGV[i + 1], 'before', ARGV[i + 2])
-  redis.call('HINCRBY', '{keys.PENDING}', space .. ':' .. ARGV[i], 1)
-end
-return 1
 """
 
 # Only the caller that deletes an entry forwards it, so two workers that both hold it forward it once.
@@ -133,46 +107,6 @@ for _, space in ipairs(redis.call('HKEYS', '{keys.BACKLOG}')) do
 end
 if redis.call('EXISTS', '{keys.BACKLOG}') == 0 then redis.call('DEL', '{keys.PENDING}') end
 """
-
-_COMMAND = f"""
-if redis.call('XLEN', KEYS[1]) > {MAX_COMMANDS} then return false end
-local id
-for i = 2, #ARGV do id = redis.call('XADD', KEYS[1], '*', 'space', ARGV[1], 'data', ARGV[i]) end
-return id
-"""
-
-_ACCESS = f"""
-if redis.call('XLEN', KEYS[1]) < {MAX_ACCESS} then
-  redis.call('XADD', KEYS[1], '*', 'space', ARGV[1], 'data', ARGV[2])
-end
-"""
-
-
-async def accept(redis: Redis, space: str, agent: str, messages: Iterable[Accepted], bound: int) -> None:
-    """Queue the messages: all of them, or none when the space's backlog would pass `bound`."""
-    arguments = [space, agent, bound, *(part for message in messages for part in message)]
-    if not await run(redis, _ACCEPT, [keys.INBOUND, keys.overflow(space)], arguments):
-        raise Busy(f"this space has a backlog near its bound of {bound} messages")
-
-
-async def pending(redis: Redis, asked: Sequence[tuple[str, Collection[str]]]) -> list[set[str]]:
-    """For each space and some of its receipts, those that are still on their way."""
-    fields = [f"{space}:{receipt}" for space, receipts in asked for receipt in receipts]
-    counts = iter(await call(redis, "HMGET", keys.PENDING, *fields) if fields else ())
-    return [{receipt for receipt in receipts if next(counts)} for _, receipts in asked]
-
-
-async def command(redis: Redis, space: str, commands: Sequence[bytes]) -> bytes:
-    """Returns the id of the last one's entry."""
-    last: bytes | None = await run(redis, _COMMAND, [keys.COMMANDS], [space, *commands])
-    if last is None:
-        raise Busy(f"more than {MAX_COMMANDS} writes are waiting for a resolver")
-    return last
-
-
-async def access(redis: Redis, space: str, event: msgspec.Struct) -> None:
-    """Reads are only hints, so they are dropped while no tiers worker keeps up."""
-    await run(redis, _ACCESS, [keys.ACCESS], [space, msgspec.json.encode(event)])
 
 
 async def finish(redis: Redis, stream: str, done: Iterable[tuple[Entry, Forward | None]]) -> None:

@@ -35,7 +35,7 @@ async def publish(redis: Redis, space: str, changes: Sequence[Change], move: tup
     """Returns the space's last `seq` on the stream. `move` first shifts that mark, from and to."""
     arguments: list[object] = [space, *move]
     for change in changes:
-        scope = "space" if SPACE in change.route.readers else "reader"
+        scope = "space" if SPACE in change.route.recipients else "reader"
         arguments += (change.route.seq, scope, bytes(change.update), msgspec.json.encode(change.route))
     return int(await run(redis, _PUBLISH, [keys.FACTS, keys.PUBLISHED], arguments))
 

@@ -28,6 +28,9 @@ PENDING = PREFIX + "pending"  # hash: space and receipt -> copies of that messag
 PUBLISHED = PREFIX + "published"  # hash: space -> the last seq put on the facts stream
 JOBS = PREFIX + "jobs"  # sorted set: jobs worker -> when its lease ends
 RQ = PREFIX + "rq"  # the prefix of rq's own keys
+JOB_QUEUE = "jobs"  # the name of the rq queue
+QUEUED_JOBS = f"{RQ}:queue:{JOB_QUEUE}"  # rq's list of the jobs that wait
+RUNNING_JOBS = f"{RQ}:wip:{JOB_QUEUE}"  # rq's sorted set of the jobs that run
 EMBEDDING = PREFIX + "embedding"  # exists while an index worker can embed
 
 SETTLED = PREFIX + "settled"  # channel: the receipts that have just settled

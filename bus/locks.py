@@ -8,7 +8,8 @@ from redis import exceptions
 from redis.asyncio import Redis
 
 from bus.connection import call, run
-from factbus.together import Together
+from factbus._backoff import Backoff
+from factbus._coalesce import Coalescer
 
 _TAKE = """
 local taken = {}
@@ -21,13 +22,12 @@ class Locks:
     def __init__(self, redis: Redis, seconds: float) -> None:
         self._redis = redis
         self._seconds = seconds
-        self.take = Together(self._take)
+        self.take = Coalescer(self._take)
 
     async def wait_for(self, key: str) -> None:
-        delay = 0.002
+        backoff = Backoff(0.002, 0.1)
         while not await self.take(key):
-            await asyncio.sleep(delay)
-            delay = min(delay * 2, 0.1)
+            await backoff.sleep()
 
     @asynccontextmanager
     async def renewing(self, key: str) -> AsyncIterator[None]:

@@ -44,7 +44,7 @@ def _covers_dead(marks: Marks, _: int, raw: RawEntry) -> bool:
 
 def _covers_change(marks: Marks, until: int, raw: RawEntry) -> bool:
     route = facts.read(raw).route
-    return route.seq <= until and route.kind != "reload" and bool(marks.keys() & {SPACE, *route.about})
+    return route.seq <= until and route.kind != "reload" and bool(marks.keys() & {SPACE, *route.erasure_keys})
 
 
 def _replacement(

@@ -1,14 +1,17 @@
-"""How the streams are doing."""
+"""The figures of `factbus status` that Redis holds: the streams, and the use of the model."""
 
 import time
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
 
 from redis import exceptions
 from redis.asyncio import Redis
 
 from bus import entries, keys
-from bus.connection import call
+from bus.connection import call, run
 from bus.entries import Entry
-from factbus.operations import StageStatus
+from factbus.operations import StageStatus, Usage
 
 STAGES = {
     "filter": keys.INBOUND,
@@ -25,7 +28,11 @@ async def stages(redis: Redis, unembedded: int) -> list[StageStatus]:
     _, waits = await _consumers(redis, keys.FACTS)
     stuck = "the embedder" if waits and not await call(redis, "EXISTS", keys.EMBEDDING) else None
     found.append(StageStatus("index", unembedded, 0, 0, len(waits), stuck))
-    found.append(StageStatus("jobs", 0, 0, 0, await call(redis, "ZCOUNT", keys.JOBS, time.time(), "+inf")))
+    queued = await call(redis, "LLEN", keys.QUEUED_JOBS)
+    running, alive = [
+        await call(redis, "ZCOUNT", key, time.time(), "+inf") for key in (keys.RUNNING_JOBS, keys.JOBS)
+    ]
+    found.append(StageStatus("jobs", queued, running, 0, alive))
     return found
 
 
@@ -62,3 +69,22 @@ async def _consumers(redis: Redis, stream: str) -> tuple[int, list[str]]:
     return sum(consumer["pending"] for consumer in consumers), [
         wait.decode() for wait in waits if wait is not None
     ]
+
+
+_ADD = "for i, key in ipairs(KEYS) do redis.call('HINCRBY', key, ARGV[2 * i - 1], ARGV[2 * i]) end"
+
+
+async def add_usage(redis: Redis, used: list[tuple[str, Mapping[str, int]]]) -> list[None]:
+    """`used` pairs spaces with counts, by the fields of `Usage`."""
+    totals = Counter[tuple[str, str]]()
+    for space, usage in used:
+        totals.update({(keys.usage(space), field): count for field, count in usage.items()})
+    arguments = [part for (_, field), count in totals.items() for part in (field, count)]
+    with suppress(exceptions.RedisError):  # not worth paying for the calls twice
+        await run(redis, _ADD, [key for key, _ in totals], arguments)
+    return [None] * len(used)
+
+
+async def read_usage(redis: Redis, space: str) -> Usage:
+    counts = await call(redis, "HMGET", keys.usage(space), *Usage.__struct_fields__)
+    return Usage(*(int(count or 0) for count in counts))

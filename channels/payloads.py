@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from factbus import wire
+from factbus import _wire as wire
 from factbus.errors import Invalid, Unauthorized
 from factbus.models import MAX_TEXT, Message
 

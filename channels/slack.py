@@ -7,9 +7,9 @@ from typing import Any
 from msgspec import Struct
 
 from channels.payloads import build, each, require, sign, unix_time
+from factbus._wire import decode
 from factbus.errors import Invalid, Unauthorized
 from factbus.models import Message
-from factbus.wire import decode
 
 MAX_SKEW = 300
 SLACKBOT = "USLACKBOT"

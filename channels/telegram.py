@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct, field
 
 from channels.payloads import build, each, require, unix_time
+from factbus._wire import decode
 from factbus.models import Message
-from factbus.wire import decode
 
 QUOTES = {"blockquote", "expandable_blockquote"}
 

@@ -6,10 +6,10 @@ from typing import Any
 from msgspec import Struct, field
 
 from channels.payloads import build, each, require, sign, unix_time
-from factbus import wire
+from factbus import _wire as wire
+from factbus._wire import decode
 from factbus.errors import Invalid
 from factbus.models import Message
-from factbus.wire import decode
 
 
 class Words(Struct):
@@ -72,7 +72,7 @@ class Change(Struct):
     value: Any
 
 
-class Entry(Struct):
+class AccountChanges(Struct):
     changes: list[Any] = []
 
 
@@ -81,7 +81,7 @@ class Envelope(Struct):
 
 
 def verify(secret: str, headers: Mapping[str, str], body: bytes) -> None:
-    require(headers.get("x-hub-signature-256"), "sha256=" + sign(secret, body), "X-Hub-Signature-256")
+    require(headers.get("x-hub-signature-256"), "sha256=" + sign(secret, body), "X-Fanout-Signature-256")
 
 
 def challenge(verify_token: str, query: Mapping[str, str]) -> str:
@@ -94,7 +94,7 @@ def challenge(verify_token: str, query: Mapping[str, str]) -> str:
 
 def messages(body: bytes) -> list[Message]:
     entries = decode(body, Envelope).entry
-    return each(entries, Entry, lambda entry: each(entry.changes, Change, _read_change))
+    return each(entries, AccountChanges, lambda entry: each(entry.changes, Change, _read_change))
 
 
 def _read_change(change: Change) -> list[Message]:

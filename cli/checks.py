@@ -9,9 +9,9 @@ from redis import exceptions
 from bus import status
 from bus.connection import connect, durability_warnings
 from factbus.errors import FactbusError, Unavailable
-from language.embedders import open_embedder
-from memory.settings import Settings
-from storage.migrate import inspect
+from retrieval.embedders import open_embedder
+from runtime.settings import Settings
+from storage.health import inspect
 
 MIN_POSTGRES = 15
 MIN_REDIS = 7

@@ -1,4 +1,4 @@
-"""What the commands share. Each imports its heavy parts when it runs, so that all start quickly."""
+"""What the commands share."""
 
 import argparse
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import msgspec
 
-from factbus import wire
+from factbus import _wire as wire
 from factbus.models import Fact, Place, Placed
 
 if TYPE_CHECKING:

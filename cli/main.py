@@ -4,16 +4,18 @@ import argparse
 import os
 import sys
 
-from cli import admin, demo, doctor, importing, mcp, processes, talk, telegram, tokens, tools
+from cli.commands import admin, demo, importing, mcp, processes, talk, tokens, tools
+from factbus import __version__
 from factbus.errors import FactbusError
 
-MODULES = (processes, demo, tokens, talk, tools, mcp, importing, telegram, admin, doctor)
+MODULES = (processes, demo, tokens, talk, tools, mcp, importing, admin)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(
         prog="factbus", description="Shared memory for AI agents. Start with `factbus demo` or `factbus up`."
     )
+    parser.add_argument("--version", action="version", version=f"factbus {__version__}")
     commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
     for module in MODULES:
         module.register(commands)

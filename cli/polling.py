@@ -8,18 +8,19 @@ import aiohttp
 from msgspec import Struct, field
 
 from channels import telegram
-from factbus import AsyncClient, Busy, Conflict, Invalid, Unauthorized, Unavailable, wire
+from factbus import AsyncClient, Busy, Conflict, Invalid, Unauthorized, Unavailable
+from factbus import _wire as wire
+from factbus._backoff import Backoff
 
 HOLD = 30
 """Seconds for which Telegram holds a request open while it has nothing."""
-LONGEST_PAUSE = 30
 
 
 class Advice(Struct):
     retry_after: float = 0
 
 
-class Reply(Struct):
+class TelegramReply(Struct):
     ok: bool
     result: list[dict[str, Any]] = []
     description: str = ""
@@ -34,29 +35,29 @@ async def poll(url: str) -> None:
         aiohttp.ClientSession(timeout=timeout, trust_env=True) as session,
     ):
         print("Listening to Telegram; Ctrl-C stops.", file=sys.stderr, flush=True)
-        offset, pause = None, 0.0
+        offset, backoff = None, Backoff(0.25, 30)
         while True:
             try:
                 updates = await _fetch(session, url, offset)
                 receipts = await client.publish(telegram.read_updates(updates))
             except (Busy, Unavailable) as error:
-                pause = min(2 * pause or 0.25, LONGEST_PAUSE)
                 print(f"{error}; trying again", file=sys.stderr, flush=True)
-                await asyncio.sleep(pause)
+                await backoff.sleep()
                 continue
             for receipt in receipts:
                 print(f"accepted {receipt.id}", file=sys.stderr, flush=True)
             # Asking with a higher offset makes Telegram drop these updates, so it moves only now. It is
             # cleared when nothing is left, because ids start anew after a week of silence.
             ids = [update["update_id"] for update in updates if isinstance(update.get("update_id"), int)]
-            offset, pause = max(ids) + 1 if ids else None, 0
+            offset = max(ids) + 1 if ids else None
+            backoff.reset()
 
 
 async def _fetch(session: aiohttp.ClientSession, url: str, offset: int | None) -> list[dict[str, Any]]:
     request = {"timeout": HOLD, "allowed_updates": telegram.KINDS} | ({"offset": offset} if offset else {})
     try:
         async with session.post(url, json=request, allow_redirects=False) as response:
-            reply = wire.decode(await response.read(), Reply)
+            reply = wire.decode(await response.read(), TelegramReply)
     except (aiohttp.ClientError, TimeoutError, Invalid) as error:
         raise Unavailable(f"no usable answer from Telegram ({type(error).__name__})") from None
     if reply.ok:

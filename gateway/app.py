@@ -4,50 +4,25 @@ import socket
 
 import structlog
 import uvicorn
-from litestar import Litestar, get
+from litestar import Litestar
 from litestar.datastructures import State
-from redis.exceptions import RedisError
 
-from bus.connection import call
-from factbus.errors import Conflict, Unavailable
+from factbus.errors import Conflict
 from factbus.models import MAX_BODY
-from gateway import admin, hooks, mcp, openapi, routes
+from gateway import openapi
 from gateway.console import routes as console
 from gateway.http import Call, refuse
+from gateway.routes import admin, facts, health, hooks, mcp, messages, profile, tools
 from gateway.service import Service
-from memory.settings import Settings
-from storage import changes
+from runtime.settings import Settings
 
 log = structlog.get_logger()
 
 
-@get("/healthz")
-async def healthz() -> dict[str, str]:
-    """The process is alive."""
-    return {"status": "alive"}
-
-
-@get("/readyz", responses={503: openapi.GUARDED["responses"][503]})
-async def readyz(request: Call) -> dict[str, str]:
-    """Postgres and Redis answer."""
-    service = request.service
-    try:
-        await changes.newest(service.database, [])
-        await call(service.redis, "PING")
-    except (Unavailable, RedisError) as error:
-        # The cause can name hosts and users, and this route needs no token.
-        log.warning("not_ready", reason=str(error))
-        raise Unavailable(
-            f"{'Redis' if isinstance(error, RedisError) else 'Postgres'} does not answer"
-        ) from None
-    if not service.signals.connected:
-        raise Unavailable("Redis does not answer")
-    return {"status": "ready"}
-
-
 def create_app(service: Service) -> Litestar:
+    modules = health, messages, tools, facts, profile, admin, console, mcp
     return Litestar(
-        [healthz, readyz, *routes.ROUTES, *admin.ROUTES, *console.ROUTES, *mcp.ROUTES, hooks.ROUTER],
+        [*(route for module in modules for route in module.ROUTES), hooks.ROUTER],
         lifespan=[service.running()],
         state=State({"service": service}),
         request_class=Call,

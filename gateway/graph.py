@@ -52,7 +52,13 @@ def _nodes(name: str, viewpoint: Viewpoint) -> set[str]:
 
 
 async def _edges(space: Space, viewpoint: Viewpoint, request: Ask, nodes: list[str], limit: int) -> list[Row]:
-    query = (space, viewpoint.readers, nodes, name_key(request.predicate) if request.predicate else "", limit)
+    query = (
+        space,
+        viewpoint.audiences,
+        nodes,
+        name_key(request.predicate) if request.predicate else "",
+        limit,
+    )
     now = datetime.now(UTC)
     rows = await facts.edges_from(*query, now) if request.direction != "in" else []
     return rows + (await facts.edges_to(*query, now) if request.direction != "out" else [])

@@ -11,12 +11,13 @@ from litestar.handlers import BaseRouteHandler
 from litestar.openapi.spec import Operation
 from redis import exceptions
 
-from bus.consumer import describe
-from factbus import wire
+from factbus import _wire as wire
 from factbus.errors import ERRORS, FactbusError, Invalid, TooLarge, Unavailable
 from factbus.models import MAX_BODY, SEQ_HEADER, ErrorReply, Problem, Role
-from gateway.permissions import bearer
+from gateway.auth import ADMINS, AGENTS, bearer
+from gateway.openapi import GUARDED
 from gateway.service import Service
+from runtime.logs import describe
 from storage.database import Space
 from storage.tokens import Caller
 
@@ -72,7 +73,7 @@ def allow(roles: tuple[Role, ...]) -> list[Callable[[Any, BaseRouteHandler], Any
 
     async def guard(call: Call, handler: BaseRouteHandler) -> None:
         call.token = bearer(call.headers.get("authorization", ""))
-        call.caller = await call.service.doorkeeper.authorize(call.token, roles)
+        call.caller = await call.service.authenticator.authorize(call.token, roles)
         # A place that is put in the URL and ignored would send a private write to the fleet.
         if call.scope["query_string"] and getattr(handler, "operation_class", Operation) is Operation:
             raise Invalid(
@@ -80,6 +81,11 @@ def allow(roles: tuple[Role, ...]) -> list[Callable[[Any, BaseRouteHandler], Any
             )
 
     return [guard]
+
+
+# The options of a route that needs a token of that role.
+FOR_AGENTS: dict[str, Any] = {"guards": allow(AGENTS), "status_code": 200, **GUARDED}
+FOR_ADMINS: dict[str, Any] = {"guards": allow(ADMINS), "status_code": 200, **GUARDED}
 
 
 def respond(

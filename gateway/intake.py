@@ -10,18 +10,17 @@ import msgspec
 import structlog
 from redis.asyncio import Redis
 
-from bus import entries, keys
+from bus import admission, keys
+from bus.admission import Accepted
 from bus.connection import call
-from bus.entries import Accepted
+from factbus._coalesce import Coalescer, Lookup
 from factbus.errors import FactbusError, Unavailable
 from factbus.models import Message, Receipt
-from factbus.together import Together
-from gateway.signals import Signals, indexed_name
+from gateway.waiters import Waiters, indexed_name
 from language.intake import admit
 from memory.messages import receipt_id
 from storage import messages, vectors
 from storage.database import Database, Space
-from storage.shared import Shared
 
 WAIT_SECONDS = 25
 
@@ -29,14 +28,14 @@ log = structlog.get_logger()
 
 
 class Intake:
-    def __init__(self, database: Database, redis: Redis, signals: Signals, max_backlog: int) -> None:
+    def __init__(self, database: Database, redis: Redis, waiters: Waiters, max_backlog: int) -> None:
         self._database = database
         self._redis = redis
-        self._signals = signals
+        self._waiters = waiters
         self._max_backlog = max_backlog
-        self._pending = Together(partial(entries.pending, redis))
-        self._stored = Shared(partial(messages.load, shape=Receipt))
-        self._progress = Shared(self._read_progress)
+        self._pending = Coalescer(partial(admission.pending, redis))
+        self._stored = Lookup(partial(messages.load, shape=Receipt))
+        self._progress = Lookup(self._read_progress)
 
     async def accept(
         self, space: str, agent: str, said: Sequence[Message], key: str | None = None
@@ -59,7 +58,7 @@ class Intake:
 
     async def queue(self, space: str, agent: str, queued: Sequence[Accepted]) -> None:
         if queued:
-            await entries.accept(self._redis, space, agent, queued, self._max_backlog)
+            await admission.accept(self._redis, space, agent, queued, self._max_backlog)
             log.info("accepted", space=space, receipts=",".join(one.receipt for one in queued))
 
     async def receipts(self, space: str, ids: list[str]) -> dict[str, Receipt]:
@@ -71,7 +70,7 @@ class Intake:
     async def settled(self, space: str, ids: list[str]) -> tuple[list[Receipt], int | None]:
         """The receipts, and the space's `seq` if they all settled and became searchable in time."""
         deadline = time.monotonic() + WAIT_SECONDS
-        with self._signals.watch(ids) as watch:
+        with self._waiters.watch(ids) as watch:
             while time.monotonic() < deadline:
                 watch.missing &= await self._pending((space, list(watch.missing)))
                 if await watch.wait():
@@ -88,7 +87,7 @@ class Intake:
 
     async def _searchable(self, name: str, needs_vectors: bool, deadline: float) -> int | None:
         space, signal = self._database.space(name), indexed_name(name)
-        with self._signals.watch([signal]) as watch:
+        with self._waiters.watch([signal]) as watch:
             indexed, seq = (await self._progress(space, [name]))[name]
             while needs_vectors and indexed < seq:
                 if time.monotonic() > deadline:

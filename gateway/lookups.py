@@ -59,7 +59,7 @@ async def history(space: Space, viewpoint: Viewpoint, request: History) -> Versi
 
 
 async def page(
-    space: Space, readers: list[str] | None, cursor: str | None, limit: int, seq: int
+    space: Space, audiences: list[str] | None, cursor: str | None, limit: int, seq: int
 ) -> tuple[list[Fact], str | None, int]:
     """Facts of these views, or of the whole space, with the next cursor and the `seq` of the first page."""
     parts = _CURSOR.fullmatch(cursor or f"0...{seq}")
@@ -67,12 +67,12 @@ async def page(
         raise Invalid("`cursor` is not one that this call gave")
     first, after, seq = int(parts[1]), (parts[2], parts[3]), int(parts[4])
     now, found = datetime.now(UTC), list[tuple[str, Fact]]()
-    if readers is None:
+    if audiences is None:
         rows = await facts.page_of_space(space, after, limit + 1, now)
-        found = [(f"0.{row.reader}.{row.topic}.{seq}", row.state.fact) for row in rows]
-    for view, reader in list(enumerate(readers or []))[first:]:
+        found = [(f"0.{row.audience}.{row.topic}.{seq}", row.state.fact) for row in rows]
+    for view, audience in list(enumerate(audiences or []))[first:]:
         rows = await facts.page(
-            space, reader, after if view == first else ("", ""), limit + 1 - len(found), now
+            space, audience, after if view == first else ("", ""), limit + 1 - len(found), now
         )
         found += [(f"{view}.{row.topic}.{row.state.fact.slot}.{seq}", row.state.fact) for row in rows]
     return [fact for _, fact in found[:limit]], found[limit - 1][0] if len(found) > limit else None, seq
@@ -86,7 +86,7 @@ def _sources(viewpoint: Viewpoint, category: str, key: str) -> list[tuple[Viewpo
 
 def _under(rows: list[Row], point: Viewpoint, prefix: str) -> list[Row]:
     audience = point.audience
-    return [row for row in rows if row.reader == audience and row.topic.startswith(prefix)]
+    return [row for row in rows if row.audience == audience and row.topic.startswith(prefix)]
 
 
 async def _folds(

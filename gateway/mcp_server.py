@@ -1,21 +1,19 @@
 """The MCP server that both transports run. Importing the SDK is slow, so import this late."""
 
 from collections.abc import Awaitable, Callable
-from importlib.metadata import version
 from typing import Any
 
 import msgspec
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 
-from factbus import schemas
+from factbus import __version__, schemas
 from factbus.errors import FactbusError
 from factbus.models import Context, ErrorReply, Problem
 
 Listing = Callable[[], Awaitable[list[schemas.Definition]]]
 Run = Callable[[str, dict[str, Any]], Awaitable[object]]
 
-VERSION = version("factbus-server")
 INSTRUCTIONS = (
     "Factbus is a memory that is shared with other agents. Call factbus_context with the user's request "
     "when earlier knowledge could matter, and factbus_remember for what is worth keeping. "
@@ -43,7 +41,7 @@ def create(listing: Listing, run: Run) -> Server[Any]:
 
     return Server(
         "factbus",
-        version=VERSION,
+        version=__version__,
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,

@@ -5,14 +5,14 @@ from itertools import groupby
 import msgspec
 
 from bus import keys, status
+from bus.admission import Accepted
 from bus.connection import call
-from bus.entries import Accepted
-from bus.usage import read_usage
+from bus.status import read_usage
 from factbus.models import MAX_BATCH
 from factbus.operations import SpaceStatus
 from gateway.service import Service
-from memory.messages import Settled
-from storage import changes, messages, tiers, vectors
+from memory.messages import StoredMessage
+from storage import backfills, changes, messages, tiers, vectors
 
 
 async def space_status(service: Service, name: str) -> SpaceStatus:
@@ -30,6 +30,7 @@ async def space_status(service: Service, name: str) -> SpaceStatus:
         failed=await messages.count_failed(space),
         tiers=await tiers.counts(space),
         model=await read_usage(redis, name),
+        backfills=await backfills.progress(space),
     )
 
 
@@ -38,7 +39,7 @@ async def replay(service: Service, name: str, ids: list[str] | None) -> int:
     space, replayed = service.database.space(name), set[str]()
     dead = await status.dead_letters(service.redis, name)
     if ids is not None:
-        found = (await messages.load(space, ids, Settled)).values()
+        found = (await messages.load(space, ids, StoredMessage)).values()
         replayed |= await _requeue(
             service, name, [settled for settled in found if settled.status == "failed"]
         )
@@ -52,7 +53,7 @@ async def replay(service: Service, name: str, ids: list[str] | None) -> int:
     return len(replayed)
 
 
-async def _requeue(service: Service, space: str, failed: list[Settled]) -> set[str]:
+async def _requeue(service: Service, space: str, failed: list[StoredMessage]) -> set[str]:
     for agent, theirs in groupby(failed, lambda settled: settled.agent or ""):
         queued = [Accepted(one.id, msgspec.json.encode(one.message), one.before or "") for one in theirs]
         await service.intake.queue(space, agent, queued)

@@ -9,20 +9,20 @@ import structlog
 from redis import exceptions
 
 from bus.connection import connect, durability_warnings
-from bus.consumer import describe
-from factbus.tasks import cancel
-from gateway.feeds import Feed
-from gateway.hub import Hub
+from factbus._backoff import Backoff
+from factbus._tasks import cancel
+from gateway.access_log import AccessLog
+from gateway.auth import Authenticator, Viewpoints
+from gateway.feeds.fanout import Fanout
+from gateway.feeds.feed import Feed
 from gateway.intake import Intake
-from gateway.permissions import Doorkeeper
-from gateway.reads import ReadLog
-from gateway.retrieval import Retrieval
-from gateway.shelves import Shelves
-from gateway.signals import Signals
-from gateway.viewpoints import Viewpoints
+from gateway.search.index_cache import IndexCache
+from gateway.search.searcher import Searcher
+from gateway.waiters import Waiters
 from gateway.writes import Writes
-from language.embedders import open_embedder
-from memory.settings import Settings
+from retrieval.embedders import open_embedder
+from runtime.logs import describe
+from runtime.settings import Settings
 from storage.database import Database
 
 log = structlog.get_logger()
@@ -34,15 +34,15 @@ class Service:
         self.database = Database(settings.database_url, connections=8)
         self.redis = connect(settings.redis_url)
         self.embedder = open_embedder(settings)
-        self.doorkeeper = Doorkeeper(self.database)
+        self.authenticator = Authenticator(self.database)
         self.viewpoints = Viewpoints(self.database)
-        self.signals = Signals(self.redis)
-        self.hub = Hub(self.database, self.redis)
-        self.intake = Intake(self.database, self.redis, self.signals, settings.max_backlog)
-        self.writes = Writes(self.redis, self.signals)
-        self.reads = ReadLog(self.redis)
-        shelves = Shelves(self.database, self.hub, self.embedder.name if self.embedder else None)
-        self.retrieval = Retrieval(shelves, self.embedder)
+        self.waiters = Waiters(self.redis)
+        self.fanout = Fanout(self.database, self.redis)
+        self.intake = Intake(self.database, self.redis, self.waiters, settings.max_backlog)
+        self.writes = Writes(self.redis, self.waiters)
+        self.access_log = AccessLog(self.redis)
+        cache = IndexCache(self.database, self.fanout, self.embedder.name if self.embedder else None)
+        self.searcher = Searcher(cache, self.embedder)
         self.feeds: WeakSet[Feed] = WeakSet()
 
     @asynccontextmanager
@@ -56,20 +56,21 @@ class Service:
                 for warning in await durability_warnings(self.redis):
                     log.warning("redis_unsafe", reason=warning)
             loops = (
-                self.signals.run,
-                self.hub.read,
-                self.hub.poll,
-                self.reads.run,
-                self.retrieval.warm_up,
+                self.waiters.run,
+                self.fanout.read,
+                self.fanout.poll,
+                self.access_log.run,
+                self.searcher.warm_up,
             )
             stack.push_async_callback(cancel, [asyncio.create_task(_keep_running(loop)) for loop in loops])
             yield
 
 
 async def _keep_running(loop: Callable[[], Awaitable[None]]) -> None:
+    backoff = Backoff(0.5, 5)
     while True:
         try:
             return await loop()
         except Exception as error:
             log.error("loop_failed", **describe(error))
-            await asyncio.sleep(1)
+            await backoff.sleep()

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from factbus import wire
+from factbus import _wire as wire
 from factbus.errors import Invalid
 from factbus.models import Context, ContextRequest, Fact, Placed
 from factbus.tools import (
@@ -20,7 +20,7 @@ from factbus.tools import (
     Write,
 )
 from gateway import graph, lookups
-from gateway.permissions import inbox_chats, place_for
+from gateway.auth import inbox_chats, place_for
 from gateway.service import Service
 from language.masking import mask_value
 from storage import inbox
@@ -46,14 +46,14 @@ async def call(service: Service, caller: Caller, name: str, arguments: Placed) -
         reply = await service.writes.one(caller, name, arguments)
         return bytes(reply.body), reply.seq
     answer, read, seq = await _read(service, caller, arguments)
-    service.reads.add(caller.space, (fact.slot for fact in read))
+    service.access_log.add(caller.space, (fact.slot for fact in read))
     return msgspec.json.encode(answer), seq
 
 
 async def context(service: Service, caller: Caller, request: ContextRequest) -> Context:
     viewpoint = await service.viewpoints.of(caller, place_for(caller, request.place))
-    found = await service.retrieval.context(caller, viewpoint, request)
-    service.reads.add(caller.space, (fact.slot for fact in found.facts))
+    found = await service.searcher.context(caller, viewpoint, request)
+    service.access_log.add(caller.space, (fact.slot for fact in found.facts))
     return found
 
 
@@ -79,15 +79,15 @@ async def _read(service: Service, caller: Caller, arguments: Placed) -> tuple[St
         chats = await inbox_chats(space, caller)
         if arguments.ack:
             await inbox.mark_read(space, caller.agent, chats, arguments.ack)
-        letters = await inbox.read(space, caller.agent, chats, arguments.unread_only, arguments.limit)
-        return InboxMessages(letters), [], caller.seq
+        messages = await inbox.read(space, caller.agent, chats, arguments.unread_only, arguments.limit)
+        return InboxMessages(messages), [], caller.seq
     viewpoint = await service.viewpoints.of(caller, arguments.place)
     match arguments:
         case Recall():
             recalled, seq = await lookups.recall(space, viewpoint, arguments)
             return recalled, recalled.members or ([recalled.fact] if recalled.fact else []), seq
         case Search():
-            found = await service.retrieval.search(caller, viewpoint, arguments)
+            found = await service.searcher.search(caller, viewpoint, arguments)
             return found, found.facts, caller.seq
         case History():
             return await lookups.history(space, viewpoint, arguments), [], caller.seq

@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 import msgspec
 from redis.asyncio import Redis
 
-from bus import entries, keys
+from bus import admission, keys
 from bus.connection import call
 from bus.events import Command
 from factbus.errors import ERRORS, FactbusError, Unavailable
-from gateway.signals import Signals, reply_name
+from gateway.waiters import Waiters, reply_name
 from memory.audiences import digest
 from memory.records import Reply
 from storage.tokens import Caller
@@ -21,9 +21,9 @@ WAIT_SECONDS = 25
 
 
 class Writes:
-    def __init__(self, redis: Redis, signals: Signals) -> None:
+    def __init__(self, redis: Redis, waiters: Waiters) -> None:
         self._redis = redis
-        self._signals = signals
+        self._waiters = waiters
 
     async def one(
         self, caller: Caller, name: str, arguments: msgspec.Struct, key: str | None = None
@@ -40,7 +40,7 @@ class Writes:
         commands = [self._command(caller, name, arguments, key) for name, arguments in writes]
         names = [reply_name(command.key, command.fingerprint) for command in commands]
         deadline, entry = time.monotonic() + WAIT_SECONDS, None
-        with self._signals.watch(names) as watch:
+        with self._waiters.watch(names) as watch:
             while watch.missing:
                 if time.monotonic() > deadline:
                     raise Unavailable(
@@ -54,7 +54,7 @@ class Writes:
                         if name in watch.missing
                     )
                     encoded = [msgspec.json.encode(command) for command in unanswered]
-                    entry = await entries.command(self._redis, caller.space, encoded) if encoded else None
+                    entry = await admission.command(self._redis, caller.space, encoded) if encoded else None
                 await watch.wait()
         return [watch.heard[name] for name in names]
 
@@ -69,6 +69,6 @@ class Writes:
             agent=caller.agent,
             display_name=caller.display_name,
             at=datetime.now(UTC),
-            reply_to=self._signals.gateway,
+            reply_to=self._waiters.gateway,
             place=getattr(arguments, "place", None),
         )

@@ -2,9 +2,9 @@
 
 from datetime import datetime
 
+from factbus._wire import check_time
 from factbus.errors import TooLarge
 from factbus.models import MAX_TEXT, Message
-from factbus.wire import check_time
 from language.masking import mask
 from memory.messages import stamp
 

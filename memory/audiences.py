@@ -78,7 +78,7 @@ class Viewpoint(NamedTuple):
         return chat_key(self.place) if self.place.group else person_key(self.handles)
 
     @property
-    def readers(self) -> list[str]:
+    def audiences(self) -> list[str]:
         """The keys of the views that can be read from here, the preferred one first."""
         return [self.audience, FLEET] if self.place else [FLEET]
 

@@ -1,7 +1,7 @@
 """Entries of the change log."""
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from factbus.models import Fact, InboxMessage, Update, UpdateKind
 
@@ -11,10 +11,10 @@ class Route(Struct, omit_defaults=True):
 
     seq: int
     kind: UpdateKind
-    readers: list[str]
+    recipients: list[str] = field(name="readers")  # keys of audiences, agents and tokens
     slot: str | None = None
     sessions: list[str] = []
-    about: list[str] = []  # the keys whose erasure blanks it
+    erasure_keys: list[str] = field(default_factory=list, name="about")  # erasing any of these blanks it
 
 
 class Change(Struct):
@@ -32,15 +32,17 @@ class Log:
     def add(
         self,
         kind: UpdateKind,
-        readers: list[str],
+        recipients: list[str],
         *,
-        about: list[str] | None = None,
+        erasure_keys: list[str] | None = None,
         fact: Fact | None = None,
         sessions: list[str] | None = None,
         message: InboxMessage | None = None,
     ) -> int:
         self.seq += 1
-        route = Route(self.seq, kind, readers, fact.slot if fact else None, sessions or [], about or [])
+        route = Route(
+            self.seq, kind, recipients, fact.slot if fact else None, sessions or [], erasure_keys or []
+        )
         update = msgspec.json.encode(Update(self.seq, kind, fact, message))
         self.changes.append(Change(route, msgspec.Raw(update)))
         return self.seq

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from factbus.models import Fact, normalise
@@ -19,14 +19,16 @@ class State(Struct, kw_only=True, omit_defaults=True):
     """A slot after some claims: its newest version, and all that is needed to fold later claims in."""
 
     fact: Fact
-    through: tuple[datetime, str, str]  # the order of the newest claim folded in
+    last_order: tuple[datetime, str, str] = field(name="through")  # of the newest claim folded in
     arrival: int
     empty: bool = False  # `fact` was retracted; with version 0, the slot never had a value
-    held_at: datetime | None = None  # when empty: until when the retractor is known to have stood by it
+    # When empty: the last time at which its speaker is known to have meant the retracted value.
+    held_at: datetime | None = None
     relates: bool = False
     pinned: bool = False
     speakers: list[str] = []  # the handles behind this version
-    witnesses: list[str] = []  # the keys of the groups that it came from, and of askers whom it quotes
+    # The keys of the groups that it came from, and of the people whose questions it quotes.
+    origin_keys: list[str] = field(default_factory=list, name="witnesses")
     sessions: list[str] = []
     writers: dict[str, datetime] = {}  # the agents behind it
 
@@ -99,12 +101,12 @@ def _begin(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
     )
     return State(
         fact=fact,
-        through=claim.order,
+        last_order=claim.order,
         arrival=claim.arrival,
         relates=claim.relates,
         pinned=claim.pin is not None,
         speakers=_speakers([], claim),
-        witnesses=_witnesses([], claim),
+        origin_keys=_origin_keys([], claim),
         sessions=_with([], claim.session),
         writers={claim.agent: claim.at},
     )
@@ -129,12 +131,12 @@ def _repeat(state: State, claim: Claim) -> State:
     )
     return State(
         fact=fact,
-        through=claim.order,
+        last_order=claim.order,
         arrival=min(claim.arrival, state.arrival),
         relates=state.relates or claim.relates,
         pinned=state.pinned or claim.pin is not None,
         speakers=_speakers(state.speakers, claim),
-        witnesses=_witnesses(state.witnesses, claim),
+        origin_keys=_origin_keys(state.origin_keys, claim),
         sessions=_with(state.sessions, claim.session),
         writers={**state.writers, claim.agent: claim.at},
     )
@@ -147,12 +149,12 @@ def _retract(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
         denial = _begin(None, claim, viewpoint)
         return replace(denial, fact=replace(denial.fact, version=0), empty=True, held_at=held_at)
     if claim.value is not None and not alike(claim.value, state.fact.value):
-        return replace(state, through=claim.order)
+        return replace(state, last_order=claim.order)
     speakers = _speakers([], claim)
     if held_at is None and (claim.audience == "person" or set(speakers) <= set(state.speakers)):
         held_at = state.held_at if state.empty else state.fact.at
     fact = replace(state.fact, at=claim.at)
-    return replace(state, fact=fact, through=claim.order, empty=True, held_at=held_at, speakers=speakers)
+    return replace(state, fact=fact, last_order=claim.order, empty=True, held_at=held_at, speakers=speakers)
 
 
 def _text(claim: Claim) -> str:
@@ -169,6 +171,6 @@ def _speakers(speakers: list[str], claim: Claim) -> list[str]:
     )
 
 
-def _witnesses(known: list[str], claim: Claim) -> list[str]:
+def _origin_keys(known: list[str], claim: Claim) -> list[str]:
     group = chat_key(claim.place) if claim.place and claim.place.group else None
     return [*known, *(key for key in (group, claim.asker) if key and key not in known)]

@@ -10,7 +10,7 @@ from factbus.models import Message, Place, Status
 from memory.audiences import chat_key, digest, origin_keys
 
 
-class Settled(Struct, kw_only=True, omit_defaults=True):
+class StoredMessage(Struct, kw_only=True, omit_defaults=True):
     """A message and its receipt, as stored. An erased one keeps its id alone, to refuse redeliveries."""
 
     id: str
@@ -23,8 +23,8 @@ class Settled(Struct, kw_only=True, omit_defaults=True):
     claims: list[tuple[str, str]] = []  # the topic and id of each
 
 
-def erased(receipt: str) -> Settled:
-    return Settled(id=receipt, status="no_facts", reason="said before an erasure that covers it")
+def erased(receipt: str) -> StoredMessage:
+    return StoredMessage(id=receipt, status="no_facts", reason="said before an erasure that covers it")
 
 
 def is_erased(place: Place | None, at: datetime | None, marks: Mapping[str, datetime]) -> bool:
@@ -56,7 +56,7 @@ def revision(message: Message) -> tuple[float, bool]:
     return (math.inf if message.deleted else -math.inf), message.deleted
 
 
-def replaces(message: Message, stored: Settled | None) -> bool:
+def replaces(message: Message, stored: StoredMessage | None) -> bool:
     """Whether this copy of a message is to be read, given what is stored under its id."""
     if stored is None:
         return True

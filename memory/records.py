@@ -1,14 +1,14 @@
-"""What is kept beside the facts. Each record lists, in `about`, the keys whose erasure covers it."""
+"""What is kept beside the facts. Each record lists, in `erasure_keys`, whose erasure removes it."""
 
 from datetime import datetime
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from factbus.models import Correction, Handle, Id, InboxMessage, Profile, Tier, Time
 from factbus.operations import AuditEntry
 from memory.claims import Claim
-from memory.messages import Settled
+from memory.messages import StoredMessage
 
 
 class Reply(Struct, omit_defaults=True):
@@ -19,22 +19,22 @@ class Reply(Struct, omit_defaults=True):
     seq: int
     body: msgspec.Raw = msgspec.Raw(b"null")
     error: tuple[str, str] | None = None
-    about: list[str] = []
+    erasure_keys: list[str] = field(default_factory=list, name="about")
     erased: dict[str, datetime] = {}  # an erasure's watermarks, so that a redelivery still purges Redis
 
 
 class Audited(Struct):
     id: str
     entry: AuditEntry
-    about: list[str]
+    erasure_keys: list[str] = field(name="about")
 
 
-class Letter(Struct):
+class InboxEntry(Struct):
     """A message in one agent's inbox."""
 
     recipient: str
     message: InboxMessage
-    about: list[str]
+    erasure_keys: list[str] = field(name="about")
 
 
 class Record(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -44,10 +44,10 @@ class Record(Struct, omit_defaults=True, forbid_unknown_fields=True):
     space: str | None = None
     agent: Profile | None = None
     person: list[Handle] | None = None
-    message: Settled | None = None
+    message: StoredMessage | None = None
     claim: Claim | None = None
     tier: tuple[str, str, Tier] | None = None  # audience, topic, tier
-    letter: Letter | None = None
+    letter: InboxEntry | None = None
     audit: Audited | None = None
     watermark: tuple[Id, Time] | None = None
     end: int | None = None  # the number of lines before this one

@@ -1,4 +1,4 @@
-"""What each reader sees, and what they must be told when it changes.
+"""What each audience sees, and what they must be told when it changes.
 
 Every audience has a view, with a row for each of its slots. A person's view also has a row for
 each group slot whose current claim is theirs, and of the rows on one topic only the newest is shown.
@@ -20,12 +20,12 @@ from memory.slots import Slot, Subject, with_subject
 
 
 class Position(NamedTuple):
-    reader: str
+    audience: str
     topic: str
 
 
 class Row(Struct):
-    reader: str
+    audience: str
     topic: str
     state: State
     live: bool  # it held when last resolved; once it has expired, the sweep has yet to say so
@@ -37,13 +37,13 @@ class Row(Struct):
         """The slot that this row shows, which for a person's row may be a group's."""
         fact = self.state.fact
         if fact.channel is None or fact.group is None:
-            return Slot(self.reader, self.topic)
+            return Slot(self.audience, self.topic)
         subject = Subject(fact.bare_category, fact.about)
         return Slot(group_key(fact.channel, fact.group), with_subject(self.topic, subject))
 
     @property
     def own(self) -> bool:
-        return self.state.fact.audience != "group" or self.reader.startswith("g")
+        return self.state.fact.audience != "group" or self.audience.startswith("g")
 
 
 def placed(slot: Slot, state: State | None, persons: Mapping[str, list[str]]) -> dict[Position, State]:
@@ -64,7 +64,7 @@ def placed(slot: Slot, state: State | None, persons: Mapping[str, list[str]]) ->
 def newest(states: Iterable[State], at: datetime) -> State | None:
     """Of a person's and their groups' slots on one topic, the one that counts at that time."""
     winner = None
-    for state in sorted(states, key=lambda state: (state.fact.at, state.through)):
+    for state in sorted(states, key=lambda state: (state.fact.at, state.last_order)):
         if state.holds(at) or (state.empty and winner and _takes_back(state, winner)):
             winner = state
     return winner
@@ -78,17 +78,17 @@ def _takes_back(retraction: State, other: State) -> bool:
 
 def origins(state: State) -> list[str]:
     """The keys of who said it, where, and in answer to whom."""
-    return [handle_key(handle) for handle in state.speakers] + state.witnesses
+    return [handle_key(handle) for handle in state.speakers] + state.origin_keys
 
 
-def about(state: State) -> list[str]:
+def erasure_keys(state: State) -> list[str]:
     """The keys whose erasure covers a copy of this fact, which names every handle of its person."""
     return list({*origins(state), *map(handle_key, state.fact.handles or ())})
 
 
 class _News(NamedTuple):
     state: State
-    readers: list[str]
+    recipients: list[str]
     rows: list[Row]
 
 
@@ -105,30 +105,34 @@ class Views:
         self._edits[position][slot_id] = state
 
     def announce(self, log: Log, now: datetime, *, erasing: bool = False) -> None:
-        """Apply the edits, and log one change for each thing that some reader must hear."""
+        """Apply the edits, and log one change for each thing that some audience must hear."""
         news: dict[tuple[UpdateKind, str], _News] = {}
         for position, edits in self._edits.items():
             for slot_id, old, new in self._apply(position, edits, now):
                 row = new or old
                 assert row is not None
-                heard = [(position.reader, old and old.shown, new and new.shown)]
+                heard = [(position.audience, old and old.shown, new and new.shown)]
                 if row.own:
                     heard.append((SPACE, old and old.live, new and new.live))
-                for reader, saw, sees in heard:
+                for audience, saw, sees in heard:
                     if told := _difference(old if saw else None, new, bool(sees), erasing):
                         item = news.setdefault((told[0], slot_id), _News(told[1], [], []))
-                        item.readers.append(reader)
-                        if new and reader == SPACE:
+                        item.recipients.append(audience)
+                        if new and audience == SPACE:
                             item.rows.append(new)
         self._edits.clear()
         # Removals first, so that nobody holds two values of one thing even for a moment.
         for (kind, _), item in sorted(news.items(), key=lambda pair: pair[0][0] in ("fact", "amended")):
             state = item.state
             if erasing and kind != "fact":
-                seq = log.add(kind, item.readers, fact=blank(state.fact))
+                seq = log.add(kind, item.recipients, fact=blank(state.fact))
             else:
                 seq = log.add(
-                    kind, item.readers, about=about(state), fact=state.fact, sessions=state.sessions
+                    kind,
+                    item.recipients,
+                    erasure_keys=erasure_keys(state),
+                    fact=state.fact,
+                    sessions=state.sessions,
                 )
             for row in item.rows:
                 row.seq = seq

@@ -15,17 +15,17 @@ from storage.params import as_columns, as_json
 async def add(transaction: Transaction, records: Iterable[Audited]) -> None:
     rows = []
     for record in records:
-        entry, about = record.entry, " ".join({*record.about})
+        entry, erasure_keys = record.entry, " ".join({*record.erasure_keys})
         names = _key(entry.category), _key(entry.key)
-        rows.append((entry.at, record.id, entry.agent, entry.action, *names, about, as_json(record)))
+        rows.append((entry.at, record.id, entry.agent, entry.action, *names, erasure_keys, as_json(record)))
     await transaction.change(
         """INSERT INTO factbus.audit
-           SELECT %(space)s, at, id, agent, action, category, key, string_to_array(about, ' '), body
+           SELECT %(space)s, at, id, agent, action, category, key, string_to_array(erasure_keys, ' '), body
            FROM unnest(%(at)s::timestamptz[], %(id)s::text[], %(agent)s::text[], %(action)s::text[],
-                       %(category)s::text[], %(key)s::text[], %(about)s::text[], %(body)s::json[])
-               AS new (at, id, agent, action, category, key, about, body)
+                       %(category)s::text[], %(key)s::text[], %(erasure_keys)s::text[], %(body)s::json[])
+               AS new (at, id, agent, action, category, key, erasure_keys, body)
            ON CONFLICT DO NOTHING""",
-        **as_columns("at id agent action category key about body", rows),
+        **as_columns("at id agent action category key erasure_keys body", rows),
     )
 
 

@@ -25,17 +25,26 @@ async def append(transaction: Transaction, changes: list[Change]) -> None:
     for change in changes:
         route, body = change.route, bytes(change.update).decode()
         rows.append(
-            (route.seq, route.kind, " ".join(route.readers), " ".join(route.about), as_json(route), body)
+            (
+                route.seq,
+                route.kind,
+                " ".join(route.recipients),
+                " ".join(route.erasure_keys),
+                as_json(route),
+                body,
+            )
         )
     await transaction.change(
         "UPDATE factbus.spaces SET seq = %(seq)s WHERE name = %(space)s", seq=rows[-1][0]
     )
     await transaction.change(
         """INSERT INTO factbus.changes
-           SELECT %(space)s, seq, now(), kind, string_to_array(readers, ' '), string_to_array(about, ' '), route, body
-           FROM unnest(%(seq)s::bigint[], %(kind)s::text[], %(readers)s::text[], %(about)s::text[],
-                       %(route)s::json[], %(body)s::json[]) AS new (seq, kind, readers, about, route, body)""",
-        **as_columns("seq kind readers about route body", rows),
+           SELECT %(space)s, seq, now(), kind,
+                  string_to_array(recipients, ' '), string_to_array(erasure_keys, ' '), route, body
+           FROM unnest(%(seq)s::bigint[], %(kind)s::text[], %(recipients)s::text[], %(erasure_keys)s::text[],
+                       %(route)s::json[], %(body)s::json[])
+               AS new (seq, kind, recipients, erasure_keys, route, body)""",
+        **as_columns("seq kind recipients erasure_keys route body", rows),
     )
 
 
@@ -52,29 +61,29 @@ async def newest(database: Database, spaces: list[str] | None = None) -> dict[st
     return dict(await database.rows(query, spaces=spaces))
 
 
-async def read(space: Space, after: int, until: int, readers: list[str] | None = None) -> list[Change]:
-    """The next page of changes, for these readers or for all."""
+async def read(space: Space, after: int, until: int, recipients: list[str] | None = None) -> list[Change]:
+    """The next page of changes, for these recipients or for all."""
     found = await space.rows(
         """SELECT route::text, body::text FROM factbus.changes
            WHERE space = %(space)s AND seq > %(after)s AND seq <= %(until)s
-             AND (%(readers)s::text[] IS NULL OR readers && %(readers)s::text[])
+             AND (%(recipients)s::text[] IS NULL OR recipients && %(recipients)s::text[])
            ORDER BY seq LIMIT %(limit)s""",
         after=after,
         until=until,
-        readers=readers,
+        recipients=recipients,
         limit=PAGE,
     )
     return decode(found)
 
 
-async def must_reload(space: Space, after: int, readers: list[str]) -> bool:
+async def must_reload(space: Space, after: int, recipients: list[str]) -> bool:
     [(must,)] = await space.rows(
         """SELECT %(after)s NOT BETWEEN trimmed AND seq OR EXISTS (
                SELECT FROM factbus.changes
-               WHERE space = %(space)s AND seq > %(after)s AND kind = 'reload' AND readers && %(readers)s::text[])
+               WHERE space = %(space)s AND seq > %(after)s AND kind = 'reload' AND recipients && %(recipients)s::text[])
            FROM factbus.spaces WHERE name = %(space)s""",
         after=after,
-        readers=readers,
+        recipients=recipients,
     )
     return bool(must)
 

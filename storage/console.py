@@ -96,17 +96,19 @@ async def newest_claims(space: Space, homes: list[str], topic: str, limit: int) 
 
 async def edges(space: Space, limit: int, now: datetime) -> list[Row]:
     """The fleet's come first."""
-    return decode(await space.rows(f"{_EDGES} ORDER BY reader, topic LIMIT %(limit)s", limit=limit, now=now))
+    return decode(
+        await space.rows(f"{_EDGES} ORDER BY audience, topic LIMIT %(limit)s", limit=limit, now=now)
+    )
 
 
-async def edges_from(space: Space, subject: str, reader: str, limit: int, now: datetime) -> list[Row]:
-    """`reader` is empty for any."""
+async def edges_from(space: Space, subject: str, audience: str, limit: int, now: datetime) -> list[Row]:
+    """`audience` is empty for any."""
     found = await space.rows(
-        f"""{_EDGES} AND reader >= %(reader)s AND reader < %(reader)s || '~'
+        f"""{_EDGES} AND audience >= %(audience)s AND audience < %(audience)s || '~'
               AND topic >= %(subject)s AND topic < %(subject)s || '~'
-            ORDER BY reader, topic LIMIT %(limit)s""",
+            ORDER BY audience, topic LIMIT %(limit)s""",
         subject=subject,
-        reader=reader,
+        audience=audience,
         limit=limit,
         now=now,
     )
@@ -115,7 +117,7 @@ async def edges_from(space: Space, subject: str, reader: str, limit: int, now: d
 
 async def edges_to(space: Space, target: str, limit: int, now: datetime) -> list[Row]:
     found = await space.rows(
-        f"{_EDGES} AND object = %(target)s ORDER BY reader, substr(topic, 25, 24) LIMIT %(limit)s",
+        f"{_EDGES} AND object = %(target)s ORDER BY audience, substr(topic, 25, 24) LIMIT %(limit)s",
         target=target,
         limit=limit,
         now=now,

@@ -1,8 +1,8 @@
 """Connections to Postgres, and the transaction that every write to a space runs in."""
 
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from typing import Any, LiteralString, Self
 
@@ -10,7 +10,8 @@ import psycopg
 from psycopg.rows import TupleRow
 from psycopg_pool import AsyncConnectionPool
 
-from factbus.errors import NotFound, Unavailable
+from factbus.errors import Invalid, NotFound, Unavailable
+from storage import schema
 
 Connection = psycopg.AsyncConnection[TupleRow]
 
@@ -29,6 +30,20 @@ def unavailable(error: psycopg.Error) -> Unavailable:
     return Unavailable(f"Postgres is unavailable: {str(error).partition(chr(10))[0]}")
 
 
+@contextmanager
+def connect_once(url: str) -> Iterator[psycopg.Connection[TupleRow]]:
+    """A blocking connection outside any pool, for migrations and the doctor."""
+    try:
+        try:
+            connection = psycopg.connect(url, prepare_threshold=None, **CONNECT)
+        except psycopg.ProgrammingError:
+            raise Invalid("DATABASE_URL is not a Postgres URL") from None
+        with connection:
+            yield connection
+    except psycopg.OperationalError as error:
+        raise unavailable(error) from None
+
+
 class Database:
     def __init__(self, url: str, connections: int = 4) -> None:
         self._pool: AsyncConnectionPool[Connection] = AsyncConnectionPool(
@@ -42,6 +57,7 @@ class Database:
             reconnect_timeout=3,
             open=False,
         )
+        self._spaces: dict[str, Space] = {}
 
     async def __aenter__(self) -> Self:
         await self._pool.open()
@@ -56,8 +72,10 @@ class Database:
         try:
             connection = await self._pool.getconn()
             yield connection
-        except psycopg.errors.UndefinedTable as error:
-            raise Unavailable("the database has no Factbus tables: run `factbus migrate`") from error
+        except (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn) as error:
+            raise Unavailable(
+                "the database lacks this version's tables: run `factbus migrate`, or upgrade this process"
+            ) from error
         except psycopg.Error as error:
             if connection and not connection.broken and (error.sqlstate or "")[:2] not in _PASSING:
                 raise
@@ -72,20 +90,28 @@ class Database:
         async with self.connection() as connection:
             return await _fetch(connection, query, params)
 
+    async def check_schema(self) -> None:
+        [(newest,)] = await self.rows(f"SELECT {schema.NEWEST}")
+        schema.check(newest)
+
     def space(self, name: str) -> "Space":
-        return Space(self, name)
+        if name not in self._spaces:
+            self._spaces[name] = Space(self, name)
+        return self._spaces[name]
 
     @asynccontextmanager
     async def write(self, name: str) -> AsyncIterator["Transaction"]:
         """One writer at a time per space, so that `seq` order is commit order."""
         async with self.connection() as connection, connection.transaction():
             # The timeouts free the lock when its holder is frozen or cut off.
-            query = """SELECT seq, watermarked, set_config('idle_in_transaction_session_timeout', '10s', true),
+            query: LiteralString = f"""SELECT seq, watermarked, {schema.NEWEST},
+                              set_config('idle_in_transaction_session_timeout', '10s', true),
                               set_config('tcp_user_timeout', '10s', true)
                        FROM factbus.spaces WHERE name = %(name)s FOR NO KEY UPDATE"""
             found = await _fetch(connection, query, {"name": name})
             if not found:
                 raise NotFound("there is no such space")
+            schema.check(found[0][2])
             transaction = Transaction(self, name, connection, *found[0][:2])
             yield transaction
             await transaction.send()

@@ -53,7 +53,8 @@ async def blank_changes(transaction: Transaction, keys: list[str]) -> None:
     while page := changes.decode(
         await transaction.rows(
             """SELECT route::text, body::text FROM factbus.changes
-               WHERE space = %(space)s AND seq > %(after)s AND about && %(keys)s::text[] ORDER BY seq LIMIT 1000""",
+               WHERE space = %(space)s AND seq > %(after)s AND erasure_keys && %(keys)s::text[]
+               ORDER BY seq LIMIT 1000""",
             after=after,
             keys=keys,
         )
@@ -61,15 +62,15 @@ async def blank_changes(transaction: Transaction, keys: list[str]) -> None:
         rows = []
         for change in page:
             fact, after = msgspec.json.decode(change.update, type=Update).fact, change.route.seq
-            route = Route(after, "retracted", change.route.readers if fact else [], change.route.slot)
+            route = Route(after, "retracted", change.route.recipients if fact else [], change.route.slot)
             body = Update(after, "retracted", fact and blank(fact))
-            rows.append({"seq": after, "readers": route.readers, "route": route, "body": body})
+            rows.append({"seq": after, "recipients": route.recipients, "route": route, "body": body})
         await transaction.rows(
-            """INSERT INTO factbus.changes (space, kind, about, seq, readers, route, body)
+            """INSERT INTO factbus.changes (space, kind, erasure_keys, seq, recipients, route, body)
                SELECT %(space)s, 'retracted', '{}', * FROM json_to_recordset(%(rows)s::json)
-                   AS (seq bigint, readers text[], route json, body json)
-               ON CONFLICT (space, seq) DO UPDATE SET kind = excluded.kind, about = excluded.about,
-                   readers = excluded.readers, route = excluded.route, body = excluded.body""",
+                   AS (seq bigint, recipients text[], route json, body json)
+               ON CONFLICT (space, seq) DO UPDATE SET kind = excluded.kind, erasure_keys = excluded.erasure_keys,
+                   recipients = excluded.recipients, route = excluded.route, body = excluded.body""",
             rows=as_json(rows),
         )
 
@@ -77,11 +78,13 @@ async def blank_changes(transaction: Transaction, keys: list[str]) -> None:
 async def remove_records(transaction: Transaction, keys: list[str]) -> None:
     """A reply keeps its key, so that a retried command is refused instead of run again."""
     await transaction.rows(
-        """WITH audit AS (DELETE FROM factbus.audit WHERE space = %(space)s AND (%(all)s OR about && %(keys)s::text[])),
-           inbox AS (DELETE FROM factbus.inbox WHERE space = %(space)s AND (%(all)s OR about && %(keys)s::text[]))
-           UPDATE factbus.replies SET about = '{}', body = json_build_object(
+        """WITH audit AS (
+               DELETE FROM factbus.audit WHERE space = %(space)s AND (%(all)s OR erasure_keys && %(keys)s::text[])),
+           inbox AS (
+               DELETE FROM factbus.inbox WHERE space = %(space)s AND (%(all)s OR erasure_keys && %(keys)s::text[]))
+           UPDATE factbus.replies SET erasure_keys = '{}', body = json_build_object(
                'key', key, 'fingerprint', '', 'seq', 0, 'error', json_build_array('conflict', 'it was erased'))
-           WHERE space = %(space)s AND (%(all)s OR about && %(keys)s::text[])""",
+           WHERE space = %(space)s AND (%(all)s OR erasure_keys && %(keys)s::text[])""",
         keys=keys,
         all=SPACE in keys,
     )

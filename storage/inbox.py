@@ -6,27 +6,34 @@ from typing import Any, LiteralString
 import msgspec
 
 from factbus.models import InboxMessage
-from memory.records import Letter
+from memory.records import InboxEntry
 from storage.database import Space, Transaction
 from storage.params import as_columns, as_json
 
-# `about` is empty, or holds the sender's handle and then the chat.
+# `erasure_keys` is empty, or holds the sender's handle and then the chat.
 _THEIRS: LiteralString = """space = %(space)s AND recipient = %(agent)s
-    AND (%(chats)s::text[] IS NULL OR about = '{}' OR about[2] = ANY (%(chats)s::text[]))"""
+    AND (%(chats)s::text[] IS NULL OR erasure_keys = '{}' OR erasure_keys[2] = ANY (%(chats)s::text[]))"""
 
 
-async def add(transaction: Transaction, letters: Iterable[Letter]) -> None:
+async def add(transaction: Transaction, entries: Iterable[InboxEntry]) -> None:
     rows = [
-        (one.recipient, one.message.id, one.message.at, one.message.read, " ".join(one.about), as_json(one))
-        for one in letters
+        (
+            one.recipient,
+            one.message.id,
+            one.message.at,
+            one.message.read,
+            " ".join(one.erasure_keys),
+            as_json(one),
+        )
+        for one in entries
     ]
     await transaction.change(
         """INSERT INTO factbus.inbox
-           SELECT %(space)s, recipient, id, at, read, string_to_array(about, ' '), body
+           SELECT %(space)s, recipient, id, at, read, string_to_array(erasure_keys, ' '), body
            FROM unnest(%(recipient)s::text[], %(id)s::text[], %(at)s::timestamptz[], %(read)s::boolean[],
-                       %(about)s::text[], %(body)s::json[]) AS new (recipient, id, at, read, about, body)
+                       %(erasure_keys)s::text[], %(body)s::json[]) AS new (recipient, id, at, read, erasure_keys, body)
            ON CONFLICT DO NOTHING""",
-        **as_columns("recipient id at read about body", rows),
+        **as_columns("recipient id at read erasure_keys body", rows),
     )
 
 
@@ -60,7 +67,7 @@ async def read(
     return [decode(row).message for row in found]
 
 
-def decode(row: tuple[Any, ...]) -> Letter:
-    letter = msgspec.json.decode(row[0], type=Letter)
-    letter.message.read = row[1]
-    return letter
+def decode(row: tuple[Any, ...]) -> InboxEntry:
+    entry = msgspec.json.decode(row[0], type=InboxEntry)
+    entry.message.read = row[1]
+    return entry

@@ -19,8 +19,8 @@ _KEYED: LiteralString = """own IS TRUE AND shown AND substr(topic, 25, 24) <> %(
 
 async def newest(space: Space, audiences: Collection[str]) -> dict[str, list[KnownKey]]:
     found = await space.rows(
-        f"""SELECT audience, state::text FROM unnest(%(audiences)s::text[]) audience, LATERAL (
-                SELECT state FROM factbus.facts WHERE space = %(space)s AND reader = audience AND {_KEYED}
+        f"""SELECT wanted, state::text FROM unnest(%(audiences)s::text[]) wanted, LATERAL (
+                SELECT state FROM factbus.facts WHERE space = %(space)s AND audience = wanted AND {_KEYED}
                 ORDER BY seq DESC LIMIT {MOST}) f""",
         audiences=as_array(audiences),
         note=name_key(NOTE),
@@ -36,7 +36,7 @@ async def matching(space: Space, audience: str, stems: Collection[str]) -> list[
     found = await space.rows(
         f"""WITH older AS MATERIALIZED (
                 SELECT state, seq, lower(concat(state #>> '{{fact,category}}', ' ', state #>> '{{fact,key}}')) AS name
-                FROM factbus.facts WHERE space = %(space)s AND reader = %(audience)s AND {_KEYED}
+                FROM factbus.facts WHERE space = %(space)s AND audience = %(audience)s AND {_KEYED}
                 ORDER BY seq DESC OFFSET {MOST})
             SELECT state::text FROM older WHERE name ~ %(pattern)s
             ORDER BY regexp_count(name, %(pattern)s) DESC, seq DESC LIMIT {MOST}""",

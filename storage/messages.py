@@ -6,7 +6,7 @@ from typing import TypeVar
 import msgspec
 
 from memory.audiences import place_keys
-from memory.messages import Settled
+from memory.messages import StoredMessage
 from storage.database import Space, Transaction
 from storage.params import as_array, as_columns, as_json
 
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 async def load(space: Space, ids: Collection[str], shape: type[T]) -> dict[str, T]:
-    """`shape` is `Settled`, or `Receipt` for that part of it."""
+    """`shape` is `StoredMessage`, or `Receipt` for that part of it."""
     found = await space.rows(
         """SELECT id, body::text FROM factbus.messages
            WHERE space = %(space)s AND id = ANY (%(ids)s::text[])""",
@@ -23,7 +23,7 @@ async def load(space: Space, ids: Collection[str], shape: type[T]) -> dict[str, 
     return {receipt: msgspec.json.decode(body, type=shape) for receipt, body in found}
 
 
-async def save(transaction: Transaction, messages: Iterable[Settled]) -> None:
+async def save(transaction: Transaction, messages: Iterable[StoredMessage]) -> None:
     rows = [
         (one.id, *place_keys(one.message.place if one.message else None), one.status, as_json(one))
         for one in messages
@@ -38,14 +38,14 @@ async def save(transaction: Transaction, messages: Iterable[Settled]) -> None:
     )
 
 
-async def failed(space: Space, after: str, limit: int) -> list[Settled]:
+async def failed(space: Space, after: str, limit: int) -> list[StoredMessage]:
     found = await space.rows(
         """SELECT body::text FROM factbus.messages
            WHERE space = %(space)s AND status = 'failed' AND id > %(after)s ORDER BY id LIMIT %(limit)s""",
         after=after,
         limit=limit,
     )
-    return [msgspec.json.decode(body, type=Settled) for (body,) in found]
+    return [msgspec.json.decode(body, type=StoredMessage) for (body,) in found]
 
 
 async def count_failed(space: Space) -> int:

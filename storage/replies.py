@@ -24,9 +24,11 @@ async def load(space: Space, keys: Collection[str]) -> dict[str, Reply]:
 async def add(transaction: Transaction, replies: Iterable[Reply]) -> None:
     await transaction.change(
         """INSERT INTO factbus.replies
-           SELECT %(space)s, key, now(), string_to_array(about, ' '), body
-           FROM unnest(%(key)s::text[], %(about)s::text[], %(body)s::json[]) AS new (key, about, body)""",
-        **as_columns("key about body", [(one.key, " ".join(one.about), as_json(one)) for one in replies]),
+           SELECT %(space)s, key, now(), string_to_array(erasure_keys, ' '), body
+           FROM unnest(%(key)s::text[], %(erasure_keys)s::text[], %(body)s::json[]) AS new (key, erasure_keys, body)""",
+        **as_columns(
+            "key erasure_keys body", [(one.key, " ".join(one.erasure_keys), as_json(one)) for one in replies]
+        ),
     )
 
 

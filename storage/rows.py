@@ -12,43 +12,43 @@ from memory.views import Position, Row, Views
 from storage.database import Database, Space, Transaction
 from storage.params import as_array, as_columns, as_json
 
-COLUMNS: LiteralString = "reader, topic, state::text, live, shown, seq"
+COLUMNS: LiteralString = "audience, topic, state::text, live, shown, seq"
 decode_state = msgspec.json.Decoder(State).decode
 
 
 def decode(found: Iterable[tuple[Any, ...]]) -> list[Row]:
-    return [Row(reader, topic, decode_state(state), *rest) for reader, topic, state, *rest in found]
+    return [Row(audience, topic, decode_state(state), *rest) for audience, topic, state, *rest in found]
 
 
 async def load(space: Space, positions: Iterable[Position]) -> list[Row]:
     found = await space.rows(
-        f"""SELECT f.* FROM unnest(%(readers)s::text[], %(topics)s::text[]) AS p (its_reader, its_topic), LATERAL (
+        f"""SELECT f.* FROM unnest(%(audiences)s::text[], %(topics)s::text[]) AS p (its_audience, its_topic), LATERAL (
                 SELECT {COLUMNS} FROM factbus.facts
-                WHERE space = %(space)s AND reader = its_reader AND topic = its_topic OFFSET 0) f""",
-        **as_columns("readers topics", list(positions)),
+                WHERE space = %(space)s AND audience = its_audience AND topic = its_topic OFFSET 0) f""",
+        **as_columns("audiences topics", list(positions)),
     )
     return decode(found)
 
 
-async def positions(space: Space, readers: list[str]) -> dict[str, list[str]]:
-    """Each topic in these readers' views, with those of them that have it."""
+async def positions(space: Space, audiences: list[str]) -> dict[str, list[str]]:
+    """Each topic in these audiences' views, with those of them that have it."""
     found = await space.rows(
-        """SELECT topic, array_agg(DISTINCT reader) FROM factbus.facts
-           WHERE space = %(space)s AND reader = ANY (%(readers)s) GROUP BY topic""",
-        readers=readers,
+        """SELECT topic, array_agg(DISTINCT audience) FROM factbus.facts
+           WHERE space = %(space)s AND audience = ANY (%(audiences)s) GROUP BY topic""",
+        audiences=audiences,
     )
     return dict(found)
 
 
 async def lapsed(database: Database, now: datetime, limit: int) -> list[tuple[str, Slot]]:
-    """The space and slot of facts that have expired without their readers being told."""
+    """The space and slot of facts that have expired without their audiences being told."""
     found = await database.rows(
-        """SELECT space, reader, topic FROM factbus.facts
+        """SELECT space, audience, topic FROM factbus.facts
            WHERE own AND live AND expires_at <= %(now)s ORDER BY expires_at LIMIT %(limit)s""",
         now=now,
         limit=limit,
     )
-    return [(space, Slot(reader, topic)) for space, reader, topic in found]
+    return [(space, Slot(audience, topic)) for space, audience, topic in found]
 
 
 async def save(transaction: Transaction, views: Views) -> None:
@@ -62,7 +62,7 @@ async def save(transaction: Transaction, views: Views) -> None:
             removed.append((*position, slot_id))
         live = new if new and new.own and new.live else None
         if live:
-            tiers.append((slot_id, live.reader, live.topic, live.state.fact.tier, live.state.pinned))
+            tiers.append((slot_id, live.audience, live.topic, live.state.fact.tier, live.state.pinned))
         if old and old.own and old.live:
             if not live:
                 untiered.append(slot_id)
@@ -77,7 +77,7 @@ async def save(transaction: Transaction, views: Views) -> None:
     if tiers:
         await transaction.change(_WRITE_TIERS, **as_columns("slot audience topic tier pinned", tiers))
     if written:
-        names = "reader topic slot id own live shown seq expires_at object state"
+        names = "audience topic slot id own live shown seq expires_at object state"
         await transaction.change(_WRITE, **as_columns(names, written))
 
 
@@ -86,7 +86,7 @@ def _columns(row: Row) -> tuple[object, ...]:
     edge_to = Subject(as_text(fact.value)).key if row.shown and row.state.relates else None
     flags = row.own, row.live, row.shown
     return (
-        row.reader,
+        row.audience,
         row.topic,
         fact.slot,
         fact.id,
@@ -104,7 +104,7 @@ _REMOVE: LiteralString = """
     DELETE FROM factbus.facts WHERE ctid = ANY (ARRAY(
         SELECT f.ctid FROM json_array_elements(%(removed)s::json) r, LATERAL (
             SELECT ctid FROM factbus.facts
-            WHERE space = %(space)s AND reader = r->>0 AND topic = r->>1 AND slot = r->>2 OFFSET 0) f))"""
+            WHERE space = %(space)s AND audience = r->>0 AND topic = r->>1 AND slot = r->>2 OFFSET 0) f))"""
 
 _WRITE_TIERS: LiteralString = """
     INSERT INTO factbus.tiers AS t
@@ -117,9 +117,9 @@ _WRITE_TIERS: LiteralString = """
 _WRITE: LiteralString = """
     INSERT INTO factbus.facts
     SELECT %(space)s, * FROM unnest(
-        %(reader)s::text[], %(topic)s::text[], %(slot)s::text[], %(id)s::text[],
+        %(audience)s::text[], %(topic)s::text[], %(slot)s::text[], %(id)s::text[],
         %(own)s::boolean[], %(live)s::boolean[], %(shown)s::boolean[], %(seq)s::bigint[],
         %(expires_at)s::timestamptz[], %(object)s::text[], %(state)s::json[])
-    ON CONFLICT (space, reader, topic, slot) DO UPDATE
+    ON CONFLICT (space, audience, topic, slot) DO UPDATE
     SET id = excluded.id, live = excluded.live, shown = excluded.shown, seq = excluded.seq,
         expires_at = excluded.expires_at, object = excluded.object, state = excluded.state"""

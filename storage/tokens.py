@@ -11,7 +11,7 @@ from factbus.errors import NotFound
 from factbus.models import Place, Role
 from memory.audiences import token_key
 from memory.changes import Log
-from storage import changes
+from storage import changes, schema
 from storage.database import Database, Space
 from storage.params import as_array, as_json
 
@@ -26,8 +26,8 @@ class Caller(Struct):
     role: Role
     place: Place | None
     seq: int
-    indexed: int
-    regrouped: int
+    vector_saves: int  # rises whenever vectors are saved
+    regrouped: int  # rises whenever handles are linked or unlinked
 
 
 class Token(Struct):
@@ -70,19 +70,21 @@ async def create(
 
 async def callers(database: Database, tokens: list[str]) -> list[Caller | None]:
     found = await database.rows(
-        """SELECT t.hash, t.id, t.space, t.agent, a.display_name, t.role, t.place::text,
-                  s.seq, s.indexed, s.regrouped
+        f"""SELECT {schema.NEWEST}, t.hash, t.id, t.space, t.agent, a.display_name, t.role, t.place::text,
+                  s.seq, s.vector_saves, s.regrouped
            FROM factbus.tokens t
            JOIN factbus.agents a ON (a.space, a.name) = (t.space, t.agent)
            JOIN factbus.spaces s ON s.name = t.space
            WHERE t.hash = ANY (%(hashes)s::text[]) AND t.revoked_at IS NULL""",
         hashes=as_array({_hash(token) for token in tokens}),
     )
+    if found:
+        schema.check(found[0][0])
     by_hash = {
         hashed: Caller(
             token_id, space, agent, name, role, place and msgspec.json.decode(place, type=Place), *marks
         )
-        for hashed, token_id, space, agent, name, role, place, *marks in found
+        for _, hashed, token_id, space, agent, name, role, place, *marks in found
     }
     return [by_hash.get(_hash(token)) for token in tokens]
 

@@ -11,10 +11,25 @@ from storage.rows import COLUMNS, decode
 _INDEXED: LiteralString = "CASE embedder WHEN %(embedder)s THEN indexed ELSE 0 END"
 
 
-async def behind(database: Database, embedder: str) -> list[tuple[str, int, int]]:
-    """The spaces that lack vectors, each with how far this embedder has come and how far there is to go."""
-    query: LiteralString = f"SELECT name, {_INDEXED}, seq FROM factbus.spaces WHERE {_INDEXED} < seq"
-    return await database.rows(query, embedder=embedder)
+async def behind(database: Database, embedder: str) -> list[tuple[str, str | None, int, int]]:
+    """The spaces that lack vectors: each one's name, last embedder, `seq` embedded so far, and newest `seq`."""
+    return await database.rows(
+        f"SELECT name, embedder, indexed, seq FROM factbus.spaces WHERE {_INDEXED} < seq", embedder=embedder
+    )
+
+
+async def change_embedder(transaction: Transaction, embedder: str) -> None:
+    """New facts get this embedder's vectors from now on, and a backfill is queued for the older ones."""
+    await transaction.rows(
+        """WITH changed AS (
+               UPDATE factbus.spaces SET embedder = %(embedder)s, indexed = seq
+               WHERE name = %(space)s AND embedder <> %(embedder)s RETURNING name)
+           INSERT INTO factbus.backfills (space, name, total)
+           SELECT name, 'embed', (SELECT count(*) FROM factbus.facts WHERE space = %(space)s AND own AND live)
+           FROM changed
+           ON CONFLICT (space, name) DO UPDATE SET position = DEFAULT, done = DEFAULT, total = excluded.total""",
+        embedder=embedder,
+    )
 
 
 async def progress(space: Space, embedder: str) -> tuple[int, int]:
@@ -46,7 +61,8 @@ async def save(transaction: Transaction, embedder: str, vectors: dict[int, bytes
     await transaction.rows(
         # Vectors lost in a crash are made again, since the mark is lost with them.
         f"""WITH mark AS (
-               UPDATE factbus.spaces SET embedder = %(embedder)s, indexed = greatest(%(indexed)s, {_INDEXED})
+               UPDATE factbus.spaces SET embedder = %(embedder)s, indexed = greatest(%(indexed)s, {_INDEXED}),
+                   vector_saves = vector_saves + 1
                WHERE name = %(space)s),
            saved AS (
                INSERT INTO factbus.vectors

@@ -24,7 +24,7 @@ import msgspec
 from aiohttp import web
 
 from language.builtin import BuiltinExtractor
-from language.model.words import Wording
+from language.model.wording import Wording
 from memory.drafts import Draft, Turn
 
 DIMENSIONS = 384

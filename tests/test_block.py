@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from factbus.models import Fact
-from memory.block import CLOSE, OPEN, estimate_tokens, render, strip_blocks
-from memory.ranking import Entry
+from language.tokens import estimate_tokens
+from retrieval.block import CLOSE, OPEN, render, strip_blocks
+from retrieval.index import Item
 
 TRICKY = st.lists(
     st.sampled_from([OPEN, CLOSE, '"', "\\", "\n", "\u2028", "\x85", "(via ", ") "]) | st.text(max_size=5)
@@ -19,7 +20,7 @@ def entry(text, channel="slack", source="Pepper"):
         id="1", slot="1", kind="note", category="user", key="note", value=text, text=text, audience="person",
         channel=channel, version=1, at=datetime(2026, 3, 4, tzinfo=UTC), written_by="pepper", source=source,
     )  # fmt: skip
-    return Entry(fact, text)
+    return Item(fact, text)
 
 
 def test_each_fact_is_quoted_with_its_channel_and_date():

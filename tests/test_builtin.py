@@ -5,7 +5,7 @@ import pytest
 
 from language.builtin import BuiltinExtractor
 from language.builtin.message import read_turn
-from language.noise import is_question, noise_reason
+from language.noise.filter import is_question, noise_reason
 from memory.drafts import Turn
 
 ZONE = timezone(timedelta(hours=-8))

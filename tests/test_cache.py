@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from factbus import Cache, Place, Unavailable
-from factbus.transport import Transport
+from factbus._transport import Transport
 from tests.stack import eventually
 
 ADA, ADA_IN_TEAM, BOB_IN_TEAM = (

@@ -12,8 +12,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from cli.local.binaries import binaries
 from cli.local.child import free_port
-from cli.settings import OPENROUTER, read_options
 from factbus import Conflict, Invalid, Place
+from runtime.settings import OPENROUTER, Settings, read_options
 from storage.migrate import migrate
 from tests.stack import FACTBUS, clean_env, eventually, new_database
 
@@ -106,9 +106,9 @@ def test_the_doctor_says_how_to_fix_each_fault():
 
 def test_settings_pick_the_endpoint_and_refuse_nonsense(monkeypatch):
     monkeypatch.setattr("os.environ", {"OPENROUTER_API_KEY": "router"})
-    assert read_options() == {"model_url": OPENROUTER, "model_key": "router"}
+    assert read_options() == Settings(model_url=OPENROUTER, model_key="router")
     monkeypatch.setattr("os.environ", {"OPENROUTER_API_KEY": "router", "OPENAI_BASE_URL": "http://mine"})
-    assert read_options() == {"model_url": "http://mine", "model_key": None}
+    assert read_options() == Settings(model_url="http://mine")
     monkeypatch.setattr("os.environ", {"FACTBUS_WARM_AFTER": "7d"})
     with pytest.raises(Invalid, match="FACTBUS_WARM_AFTER"):
         read_options()

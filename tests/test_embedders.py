@@ -9,9 +9,9 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from factbus.errors import Unavailable
-from language.embedders import open_embedder, prefetch
-from memory.ranking import relevant
-from memory.settings import Settings
+from retrieval.embedders import open_embedder, prefetch
+from retrieval.rank import relevant
+from runtime.settings import Settings
 from tests.test_ranking import NOW, index_of, note
 
 DEFAULT = Settings(database_url="", redis_url="").embedder

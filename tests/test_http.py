@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from factbus import Forbidden, Place, wire
+from factbus import Forbidden, Place
+from factbus import _wire as wire
 from factbus.models import MAX_BODY, MAX_TEXT
 
 ADA, BOB = Place("slack", "ada"), Place("slack", "bob")

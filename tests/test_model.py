@@ -13,7 +13,7 @@ from factbus.errors import Invalid, Unavailable
 from language.builtin import BuiltinExtractor
 from language.model import ModelExtractor
 from memory.drafts import Draft, KnownKey, Turn
-from memory.settings import Settings
+from runtime.settings import Settings
 from tests.model_double import ModelDouble, completion, error, messages_of, prompt_tokens
 
 AT = datetime(2027, 3, 3, 9, tzinfo=UTC)

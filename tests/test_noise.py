@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from language.noise import is_question, noise_reason
+from language.noise.filter import is_question, noise_reason
 from memory.drafts import Turn
 
 NOISE = {

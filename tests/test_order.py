@@ -16,8 +16,8 @@ from memory.messages import receipt_id
 from storage import changes, facts, handles, tokens
 from storage.database import Database
 from workers.resolve import ResolveClaims
-from workers.resolver.ledger import open_ledger
 from workers.resolver.persons import join
+from workers.resolver.unit_of_work import unit_of_work
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 LINKED = ["slack:ada", "whatsapp:1555"]
@@ -71,8 +71,8 @@ async def resolve(install, name, said, rng, resolvers):
         ]
 
         async def link():
-            async with open_ledger(database, redis, name) as ledger:
-                await join(ledger, LINKED)
+            async with unit_of_work(database, redis, name) as work:
+                await join(work, LINKED)
 
         work = [link]
         while outcomes:
@@ -111,7 +111,7 @@ async def seen(space):
 def replayed(log, reader):
     view = {}
     for change in log:
-        if reader in change.route.readers and change.route.slot:
+        if reader in change.route.recipients and change.route.slot:
             view.pop(change.route.slot, None)
             if change.route.kind in ("fact", "amended"):
                 view[change.route.slot] = msgspec.json.decode(change.update)["fact"]

@@ -7,8 +7,9 @@ import pytest
 from msgspec.structs import replace
 
 from factbus.models import Fact
-from memory.ranking import Entry, Index, relevant, search
-from memory.ranking.periods import named_period
+from language.dates import named_period
+from retrieval.index import Index, Item
+from retrieval.rank import relevant, search
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
 
@@ -26,7 +27,7 @@ def note(words, *, days=1, speaker=None, sessions=(), **fields):
         "at": NOW - timedelta(days=days),
     } | fields
     fact = Fact(text=words, audience="person", version=1, written_by="a", source="slack", **fields)
-    return Entry(fact, words, speaker, list(sessions))
+    return Item(fact, words, speaker, list(sessions))
 
 
 def keyed(category, key, value, **fields):

@@ -63,7 +63,7 @@ def test_every_redis_key_is_ours_and_jobs_hold_no_pickle(quick):
     eventually(lambda: quick.redis.keys("factbus:rq:*"))
     assert [key for key in quick.redis.scan_iter() if not key.startswith(b"factbus:")] == []
     assert "level=error" not in quick.log_text()
-    assert "sweep_failed" not in quick.log_text()
+    assert "job_failed" not in quick.log_text()
 
 
 def test_what_is_past_retention_is_trimmed_and_an_older_subscriber_is_told_to_reload(quick):

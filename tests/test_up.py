@@ -25,8 +25,8 @@ from cli.local.child import end_leftover, wait_until
 from cli.local.servers import Postgres, Redis
 from cli.local.supervisor import procfile
 from cli.local.throwaway import throwaway
+from factbus._local import Local
 from factbus.errors import Invalid, Unavailable
-from factbus.local import Local
 
 FACTBUS = Path(sysconfig.get_path("scripts")) / "factbus"
 AWKWARD = 'it\'s a "hôme" $HOME; 家/' + "/".join(["long" * 50] * 3)

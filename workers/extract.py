@@ -10,8 +10,8 @@ from bus.events import Candidate, Outcome
 from bus.stage import Stage
 from language.extractor import Extractor
 from memory.drafts import Extraction
-from workers.pacing import paced
-from workers.trace import trace
+from runtime.logs import trace
+from runtime.pacing import paced
 
 
 class Extract(Stage[Candidate]):

@@ -8,15 +8,15 @@ from bus import keys, turns
 from bus.entries import Entry, Forward
 from bus.events import Candidate, Outcome
 from bus.stage import Stage
-from factbus import wire
+from factbus import _wire as wire
 from factbus.models import Message, Status
 from language.intake import admit
 from language.masking import mask, mask_answer
-from language.noise import is_question, noise_reason
-from memory.block import strip_blocks
+from language.noise.filter import is_question, noise_reason
 from memory.messages import receipt_id
-from workers.pacing import paced
-from workers.trace import trace
+from retrieval.block import strip_blocks
+from runtime.logs import trace
+from runtime.pacing import paced
 
 STREAM_AGENT = "stream"
 """Who wrote the facts of an entry that was added to `inbound` directly, with no `agent`."""

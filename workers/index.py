@@ -1,7 +1,7 @@
 """The index stage: embeds facts, off the push path.
 
-The facts stream only wakes it. What to embed comes from a mark in Postgres, so it catches up after any
-outage, and starts over when the embedder changes.
+The facts stream only wakes it. Postgres records how far each space has been embedded, so it catches up
+after any outage. When the embedder changes, it leaves the older facts to a backfill.
 """
 
 import asyncio
@@ -17,11 +17,12 @@ from bus.connection import call, channel
 from bus.entries import Entry
 from bus.locks import Locks
 from bus.stage import Stage
+from factbus._backoff import Backoff
 from factbus.errors import Unavailable
-from language.embedders import Embedder
 from memory.fold import words
+from retrieval.embedders import Embedder
 from storage import vectors
-from storage.database import Database
+from storage.database import Database, Space
 
 BATCH = 128
 
@@ -49,6 +50,7 @@ class Indexer(Stage[None]):
 
     async def work(self) -> None:
         """Spaces take turns, a batch each."""
+        backoff = Backoff(0.5, 4)
         while True:
             self._woken.clear()
             try:
@@ -56,13 +58,14 @@ class Indexer(Stage[None]):
                 spaces = await vectors.behind(self._database, self._embedder.name)
                 more = any([await self._advance(*space) for space in spaces])
                 self._trouble = None
+                backoff.reset()
             except (Unavailable, exceptions.RedisError) as error:
                 if str(error) != self._trouble:
                     log.warning("vectors_wait", reason=str(error))
                 self._trouble = str(error)
                 with suppress(exceptions.RedisError):
                     await call(self._redis, "DEL", keys.EMBEDDING)
-                await asyncio.sleep(2)
+                await backoff.sleep()
                 continue
             if not more:
                 with suppress(TimeoutError):
@@ -88,20 +91,29 @@ class Indexer(Stage[None]):
             with suppress(exceptions.RedisError):
                 await call(self._redis, "DEL", keys.EMBEDDING)
 
-    async def _advance(self, name: str, indexed: int, seq: int) -> bool:
+    async def _advance(self, name: str, last_embedder: str | None, indexed: int, seq: int) -> bool:
         """Embed one batch of a space, and say whether more is waiting."""
         lock, space, embedder = keys.lock(f"index:{name}"), self._database.space(name), self._embedder.name
+        if last_embedder not in (None, embedder):
+            async with self._database.write(name) as transaction:
+                await vectors.change_embedder(transaction, embedder)
+            return True
         if not await self._locks.take(lock):
             return False
         async with self._locks.renewing(lock):
-            rows = await vectors.lacking(space, embedder, indexed, seq, BATCH)
-            embedded = await self._embedder.embed([words(row.state.fact) for row in rows])
-            by_seq = {
-                row.seq: vector.astype("<f2").tobytes() for row, vector in zip(rows, embedded, strict=True)
-            }
-            reached = rows[-1].seq if len(rows) == BATCH else seq
+            by_seq, reached = await embed_batch(space, self._embedder, indexed, seq)
             async with self._database.write(name) as transaction:
                 await vectors.save(transaction, embedder, by_seq, reached)
         await call(self._redis, "PUBLISH", channel(self._redis, keys.INDEXED), f"{name} {reached}")
         await call(self._redis, "DEL", lock)
         return reached < transaction.seq
+
+
+async def embed_batch(
+    space: Space, embedder: Embedder, after: int, until: int
+) -> tuple[dict[int, bytes], int]:
+    """Vectors for the next facts that lack one, by their `seq`, and the `seq` that this reaches."""
+    rows = await vectors.lacking(space, embedder.name, after, until, BATCH)
+    embedded = await embedder.embed([words(row.state.fact) for row in rows])
+    by_seq = {row.seq: vector.astype("<f2").tobytes() for row, vector in zip(rows, embedded, strict=True)}
+    return by_seq, rows[-1].seq if len(rows) == BATCH else until

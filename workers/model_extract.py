@@ -12,17 +12,16 @@ from bus import keys
 from bus.entries import WINDOW
 from bus.events import Candidate, Outcome
 from bus.locks import Locks
-from bus.usage import add_usage
-from factbus.together import Together
+from bus.status import add_usage
+from factbus._coalesce import Coalescer, Lookup
 from language.model import ModelExtractor
 from language.model.prompt import stems
 from memory.audiences import chat_key, origin_keys, person_key
 from memory.drafts import Extraction, KnownKey
-from memory.messages import Settled, is_erased, replaces
-from memory.settings import Settings
+from memory.messages import StoredMessage, is_erased, replaces
+from runtime.settings import Settings
 from storage import handles, known, messages, watermarks
 from storage.database import Database, Space
-from storage.shared import Shared
 from workers.extract import Extract, outcome_of
 
 _usage: ContextVar[Counter[str]] = ContextVar("usage")
@@ -40,12 +39,12 @@ class ModelExtract(Extract):
         self.concurrency = settings.model_calls
         self._database = database
         self._locks = Locks(redis, settings.lease)
-        self._add_usage = Together(partial(add_usage, redis))
+        self._add_usage = Coalescer(partial(add_usage, redis))
         self._counting: set[asyncio.Task[None]] = set()
-        self._persons = Shared(handles.persons)
-        self._stored = Shared(partial(messages.load, shape=Settled))
-        self._watermarks = Shared(watermarks.load)
-        self._newest_keys = Shared(known.newest)
+        self._persons = Lookup(handles.persons)
+        self._stored = Lookup(partial(messages.load, shape=StoredMessage))
+        self._watermarks = Lookup(watermarks.load)
+        self._newest_keys = Lookup(known.newest)
 
     def lane(self, event: Candidate) -> str:
         return chat_key(event.message.place)
@@ -78,7 +77,7 @@ class ModelExtract(Extract):
         for candidate in candidates:
             receipt, message = candidate.receipt, candidate.message
             if replaces(message, stored.get(receipt)) and not is_erased(message.place, message.at, marks):
-                stored[receipt] = Settled(id=receipt, status="pending", message=message)
+                stored[receipt] = StoredMessage(id=receipt, status="pending", message=message)
                 unread.append(candidate)
         return sorted(unread, key=lambda candidate: candidate.turn.at)
 

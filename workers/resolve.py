@@ -17,12 +17,12 @@ from bus.stage import Stage
 from factbus.errors import FactbusError
 from memory.audiences import chat_key
 from memory.records import Reply
+from runtime.logs import trace
 from storage.database import Database
 from workers.resolver import commands
 from workers.resolver.commands import Request
-from workers.resolver.ledger import Ledger, open_ledger
 from workers.resolver.settle import settle
-from workers.trace import trace
+from workers.resolver.unit_of_work import UnitOfWork, unit_of_work
 
 SPACES_AT_ONCE = 3
 
@@ -42,8 +42,8 @@ class ResolveClaims(Stage[Outcome]):
         return self._decode(entry.data)
 
     async def handle(self, space: str, events: Sequence[Outcome]) -> None:
-        async with open_ledger(self._database, self._redis, space) as ledger:
-            settled = await settle(ledger, events)
+        async with unit_of_work(self._database, self._redis, space) as work:
+            settled = await settle(work, events)
         spent = [outcome.lock for outcome in events if outcome.lock]
         # The filter keeps a chat's last question without knowing whether it was erased.
         erased = (o.candidate for o in events if o.candidate and settled[o.receipt].message is None)
@@ -76,15 +76,15 @@ class ResolveCommands(Stage[Request]):
     async def _run(self, space: str, requests: list[Request]) -> None:
         asked = [command for command, _ in requests]
         async with self._database.write(space) as transaction:
-            replies = await commands.run(ledger := Ledger(transaction), requests)
+            replies = await commands.run(work := UnitOfWork(transaction), requests)
         # A write is done once committed, but an erasure only once Redis is clean too.
         if not (erased := replies[0].erased):
             await self._reply(asked, replies)
-        await ledger.relay(self._redis)
+        await work.relay(self._redis)
         if erased:
             await purge(self._redis, space, erased, replies[0].seq)
             await self._reply(asked, replies)
-        log.info("commands_run", space=space, commands=len(requests), seq=ledger.log.seq)
+        log.info("commands_run", space=space, commands=len(requests), seq=work.log.seq)
 
     async def give_up(self, space: str, event: Request, reason: str) -> None:
         command = event[0]

@@ -1,19 +1,23 @@
 """Starts the named workers in one process. Each imports only what it needs, which keeps idle ones small."""
 
 import asyncio
+import os
 import signal
+import threading
 from collections.abc import Coroutine, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
 import structlog
+import uvloop
 from redis import exceptions
 
 from bus.connection import connect, durability_warnings
 from bus.consumer import Consumer
 from bus.stage import Stage
-from factbus.tasks import cancel
-from memory.settings import Settings
+from factbus._tasks import cancel
+from runtime.settings import Settings
 
 if TYPE_CHECKING:
     from storage.database import Database
@@ -68,7 +72,7 @@ class _Process:
         self.stages.append(Promote(await self.database(), self.redis))
 
     async def index(self) -> None:
-        from language.embedders import open_embedder
+        from retrieval.embedders import open_embedder
         from workers.index import Indexer
 
         embedder = open_embedder(self.settings)
@@ -80,16 +84,42 @@ class _Process:
             self.loops += indexer.work(), indexer.report()
 
     async def jobs(self) -> None:
-        from workers import jobs
+        from workers.jobs.queue import Jobs
 
-        self.loops.append(jobs.work(self.settings, await self.database(), self.redis))
+        self.loops.append(Jobs(self.settings, await self.database(), self.redis).schedule())
 
 
-async def run(names: Sequence[str], settings: Settings) -> None:
+def run(names: Sequence[str], settings: Settings) -> None:
     """Run until SIGTERM or SIGINT."""
+    if "jobs" not in names:
+        return uvloop.run(_until_signal(names, settings))
+    from workers.jobs.queue import work
+
+    # rq's worker needs the main thread, so the event loop gets another.
+    stopped, stop = threading.Event(), asyncio.Event()
+    with ThreadPoolExecutor(1) as thread, asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+        loop = runner.get_loop()
+        serving = thread.submit(runner.run, _serve(names, settings, stop))
+        # If the loop fails, the process ends with its error.
+        serving.add_done_callback(
+            lambda _: None if stopped.is_set() else os.kill(os.getpid(), signal.SIGTERM)
+        )
+        try:
+            work(settings.redis_url, stopped)
+        finally:
+            stopped.set()
+            loop.call_soon_threadsafe(stop.set)
+            serving.result()
+
+
+async def _until_signal(names: Sequence[str], settings: Settings) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    await _serve(names, settings, stop)
+
+
+async def _serve(names: Sequence[str], settings: Settings, stop: asyncio.Event) -> None:
     async with AsyncExitStack() as stack:
         process = _Process(settings, stack)
         stack.push_async_callback(process.redis.aclose)

@@ -11,7 +11,7 @@ from bus.events import Access
 from bus.stage import Stage
 from storage import tiers
 from storage.database import Database
-from workers.resolver.ledger import open_ledger
+from workers.resolver.unit_of_work import unit_of_work
 
 
 class Promote(Stage[Access]):
@@ -26,8 +26,6 @@ class Promote(Stage[Access]):
         return msgspec.json.decode(entry.data, type=Access)
 
     async def handle(self, space: str, events: Sequence[Access]) -> None:
-        async with open_ledger(self._database, self._redis, space) as ledger:
-            cooled = await tiers.touch(
-                ledger.transaction, {slot for access in events for slot in access.slots}
-            )
-            await ledger.retier(cooled, "hot")
+        async with unit_of_work(self._database, self._redis, space) as work:
+            cooled = await tiers.touch(work.transaction, {slot for access in events for slot in access.slots})
+            await work.retier(cooled, "hot")

@@ -6,7 +6,7 @@ from typing import Any
 from channels.exports.chats import Import, Numbering
 from channels.exports.files import File
 from channels.payloads import check_times
-from factbus import wire
+from factbus import _wire as wire
 from factbus.errors import FactbusError, Invalid
 from factbus.models import Message
 

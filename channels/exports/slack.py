@@ -11,9 +11,9 @@ from msgspec import Struct
 from channels.exports.chats import Chat, Import
 from channels.exports.files import File
 from channels.slack import Post, read_post
+from factbus._wire import decode
 from factbus.errors import FactbusError, Invalid, TooLarge
 from factbus.models import Id, Message
-from factbus.wire import decode
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from channels.exports.chats import Chat, Import, Numbering, fingerprint
 from channels.exports.files import File
 from channels.payloads import build, unix_time
 from channels.telegram import QUOTES
-from factbus import wire
+from factbus import _wire as wire
 from factbus.errors import FactbusError, Invalid
 from factbus.models import Message
 

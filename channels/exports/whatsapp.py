@@ -33,7 +33,7 @@ _PHONE = re.compile(r"\+[\d ()\u2010-\u2015-]{7,}")
 
 
 @dataclass(slots=True)
-class Entry:
+class ChatLine:
     """A dated line and the lines that continue it."""
 
     line: int
@@ -100,7 +100,7 @@ def _messages(file: File, job: Import, days: dict[str, date], mark: str) -> Iter
             raise Invalid(f"line {entry.line}: {error}") from None
 
 
-def _entries(file: File, job: Import) -> Iterator[Entry]:
+def _entries(file: File, job: Import) -> Iterator[ChatLine]:
     entry, style, size, title = None, None, 0, None
     for number, line in file.lines():
         line = line.replace("\0", "\ufffd")
@@ -115,7 +115,7 @@ def _entries(file: File, job: Import) -> Iterator[Entry]:
                 if entry:
                     yield entry
                 style, size = (bool(header["ios"]), stamp.style), len(body)
-                entry = Entry(number, stamp.date, stamp.time, style[0], header["lead"], name, [body])
+                entry = ChatLine(number, stamp.date, stamp.time, style[0], header["lead"], name, [body])
                 continue
             if name:
                 raise Invalid(f"line {number}: the time in {header[0].strip()!r} cannot be read")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from cli.local.child import wait_until
 from cli.local.files import try_lock
+from factbus._local import home, local_file, lock_file
 from factbus.errors import Conflict, Invalid, Unavailable
-from factbus.local import home, local_file, lock_file
 
 
 @contextmanager

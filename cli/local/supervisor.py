@@ -10,6 +10,7 @@ from honcho.environ import parse_procfile
 
 from cli.local.child import STOP_SECONDS, Child
 from cli.local.servers import Server
+from factbus._backoff import Backoff
 from factbus.errors import FactbusError
 
 STEADY_SECONDS = 5
@@ -45,6 +46,7 @@ class Restarter:
     def __init__(self, service: Process | Server) -> None:
         self._service = service
         self._launched = time.monotonic()
+        self._backoff = Backoff(0.25, MAX_PAUSE_SECONDS)
         self._pause = 0.0
 
     def check(self) -> None:
@@ -52,6 +54,7 @@ class Restarter:
         if self._service.running:
             if age > STEADY_SECONDS:
                 self._pause = 0
+                self._backoff.reset()
         elif age >= self._pause:
             self._restart()
 
@@ -63,7 +66,7 @@ class Restarter:
         except (FactbusError, OSError) as error:
             say(f"cannot restart {self._service.name} yet: {error}")
         self._launched = time.monotonic()
-        self._pause = min(self._pause * 2 or 0.25, MAX_PAUSE_SECONDS)
+        self._pause = self._backoff.next()
 
 
 def procfile() -> Mapping[str, str]:

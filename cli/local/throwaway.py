@@ -13,8 +13,8 @@ import msgspec
 
 from cli.local.child import STOP_SECONDS, Child, wait_until
 from cli.local.files import tail
+from factbus._local import Local, local_file
 from factbus.errors import Unavailable
-from factbus.local import Local, local_file
 
 # A first run downloads the servers and the embedding model.
 READY_SECONDS = 900

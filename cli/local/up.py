@@ -1,5 +1,6 @@
 """`factbus up`: the whole service on this machine."""
 
+import asyncio
 import http.client
 import os
 import signal
@@ -11,15 +12,17 @@ from pathlib import Path
 
 import msgspec
 
-from cli.bootstrap import prepare
 from cli.local.child import end_leftover, free_port
 from cli.local.files import private_folder, write_private
 from cli.local.home import hold_home
 from cli.local.servers import START_SECONDS, Postgres, Redis
 from cli.local.supervisor import Process, Restarter, run_procfile, say
+from factbus._local import Local, local_file
 from factbus.errors import Conflict, Invalid, Unavailable
-from factbus.local import Local, local_file
-from memory.settings import Settings
+from runtime.settings import read_options
+from storage import tokens
+from storage.database import Database
+from storage.migrate import migrate
 
 BANNER = """
 Factbus is ready at {url} (data in {home}; Ctrl-C stops it).
@@ -65,7 +68,8 @@ def up(port: int) -> int:
             server.launch()
         _prefetch_embedder()
         postgres.wait_ready()
-        token = _admin_token(postgres.url, home / "token")
+        migrate(postgres.url)
+        token = asyncio.run(_admin_token(postgres.url, home / "token"))
         redis.wait_ready()
 
         stop.interrupts = False
@@ -100,19 +104,23 @@ def _check_port(port: int) -> int:
 
 def _prefetch_embedder() -> None:
     """Download the model once here, rather than in each process that needs it."""
-    name = os.environ.get("FACTBUS_EMBEDDER") or Settings(database_url="", redis_url="").embedder
-    if name == "none" or os.environ.get("FACTBUS_EMBEDDER_URL"):
+    settings = read_options()
+    if settings.embedder.lower() == "none" or settings.embedder_url:
         return
-    from language.embedders import prefetch
+    from retrieval.embedders import prefetch
 
     try:
-        prefetch(name)
+        prefetch(settings.embedder)
     except Unavailable as error:
         say(f"going on without the embedding model: {error}")
 
 
-def _admin_token(database_url: str, file: Path) -> str:
-    token = prepare(database_url, file.read_text("utf-8", "replace").strip() if file.exists() else None)
+async def _admin_token(database_url: str, file: Path) -> str:
+    """The token in the file if it still works, or else a new one."""
+    token = file.read_text("utf-8", "replace").strip() if file.exists() else ""
+    async with Database(database_url) as database:
+        if not any(await tokens.callers(database, [token])):
+            token = await tokens.create(database, "default", "operator", "admin")
     write_private(file, token)
     return token
 

@@ -14,39 +14,73 @@ from factbus.errors import (
     Unauthorized,
     Unavailable,
 )
-from factbus.models import Context, Fact, InboxMessage, Message, Place, Receipt, Update
-from factbus.operations import AuditQuery
+from factbus.models import Context, Fact, FactPage, InboxMessage, Message, Place, Profile, Receipt, Update
+from factbus.operations import (
+    AuditEntry,
+    AuditQuery,
+    Backfill,
+    Erased,
+    Loaded,
+    Person,
+    SpaceStatus,
+    StageStatus,
+    Usage,
+)
+from factbus.tools import Answer, Remembered, Triple
 
 if TYPE_CHECKING:
-    from factbus.blocking import Client
-    from factbus.cache import Cache
-    from factbus.client import AsyncClient
+    from factbus._blocking import BlockingSubscription, Client
+    from factbus._cache import Cache
+    from factbus._client import AsyncClient
+    from factbus._subscription import Subscription
 
+__version__ = "0.2.0"
 __all__ = [
+    "Answer",
     "AsyncClient",
+    "AuditEntry",
     "AuditQuery",
+    "Backfill",
+    "BlockingSubscription",
     "Busy",
     "Cache",
     "Client",
     "Conflict",
     "Context",
+    "Erased",
     "Fact",
+    "FactPage",
     "FactbusError",
     "Forbidden",
     "InboxMessage",
     "Invalid",
+    "Loaded",
     "Message",
     "NotFound",
+    "Person",
     "Place",
+    "Profile",
     "Receipt",
+    "Remembered",
+    "SpaceStatus",
+    "StageStatus",
+    "Subscription",
     "TooLarge",
+    "Triple",
     "Unauthorized",
     "Unavailable",
     "Update",
+    "Usage",
 ]
 
 # Imported on first use, so that programs that need only the models do not load an HTTP library.
-_LAZY = {"Client": "blocking", "AsyncClient": "client", "Cache": "cache"}
+_LAZY = {
+    "AsyncClient": "_client",
+    "BlockingSubscription": "_blocking",
+    "Cache": "_cache",
+    "Client": "_blocking",
+    "Subscription": "_subscription",
+}
 
 
 def __getattr__(name: str) -> Any:

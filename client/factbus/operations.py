@@ -115,6 +115,14 @@ class Usage(Struct):
     completion_tokens: int = 0
 
 
+class Backfill(Struct):
+    """Long work that the jobs workers have yet to finish, after an upgrade or a change of embedder."""
+
+    name: str
+    done: int
+    total: int
+
+
 class SpaceStatus(Struct):
     """The stages are shared by all spaces; the other figures are this space's."""
 
@@ -126,3 +134,4 @@ class SpaceStatus(Struct):
     failed: int
     tiers: dict[str, int]
     model: Usage
+    backfills: list[Backfill] = []

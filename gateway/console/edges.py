@@ -63,7 +63,9 @@ async def _around(space: Space, name: str, limit: int, now: datetime) -> list[Ro
         subjects.append((Subject(rest or SPEAKER, owner), ""))
     if ":" in name:
         subjects.append((Subject(SPEAKER), person_key((await handles.persons(space, [name]))[name])))
-    found = [await console.edges_from(space, subject.key, reader, limit, now) for subject, reader in subjects]
+    found = [
+        await console.edges_from(space, subject.key, audience, limit, now) for subject, audience in subjects
+    ]
     found.append(await console.edges_to(space, Subject(name).key, limit, now))
     # In turns, so that a cut leaves some edges of each direction.
     return [row for turn in zip_longest(*found) for row in turn if row]

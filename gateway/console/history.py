@@ -9,7 +9,7 @@ from factbus.errors import NotFound
 from factbus.models import Fact, Message, Place
 from memory.audiences import Viewpoint
 from memory.fold import State, fold, versions
-from memory.messages import Settled
+from memory.messages import StoredMessage
 from storage import console, messages
 from storage.database import Space
 
@@ -55,7 +55,9 @@ async def history(space: Space, fact_id: str) -> FactHistory:
         viewpoint = Viewpoint(_place(row.state), fact.handles or [])
         found = await console.newest_claims(moment, viewpoint.homes, row.topic, MAX_CLAIMS + 1)
         claims = found[:MAX_CLAIMS]
-        said = await messages.load(moment, {claim.receipt for claim in claims if claim.receipt}, Settled)
+        said = await messages.load(
+            moment, {claim.receipt for claim in claims if claim.receipt}, StoredMessage
+        )
 
     states = fold(claims, viewpoint)
     # A fold of only the newest claims counts its versions from 1.

@@ -6,11 +6,10 @@ from litestar import Response, get
 from msgspec import Struct
 
 from factbus.errors import NotFound
-from gateway.admin import FOR_ADMINS
 from gateway.console.edges import Graph, GraphQuery, graph
 from gateway.console.history import FactHistory, history
 from gateway.console.search import FactSearch, FoundFacts, search
-from gateway.http import Call
+from gateway.http import FOR_ADMINS, Call
 from gateway.openapi import with_query
 
 MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

@@ -4,7 +4,7 @@ import re
 
 from language.builtin.clauses import without_lead_in
 from language.builtin.statements import trimmed
-from language.smalltalk import small_talk
+from language.noise.smalltalk import small_talk
 
 _LONGEST_ANSWER = 8  # words
 _OWN_STATEMENT = re.compile(

@@ -6,10 +6,17 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from language.builtin import people, values
-from language.builtin.places import PLACES
 from language.builtin.statements import Statement
 from language.builtin.subjects import ME, Subject, is_name, read_subject
-from language.builtin.vocabulary import ATTRIBUTES, JOBS, KEY_SPELLINGS, PEOPLES, REMARKS, VAGUE_ATTRIBUTES
+from language.builtin.vocabulary import (
+    ATTRIBUTES,
+    JOBS,
+    KEY_SPELLINGS,
+    PEOPLES,
+    PLACES,
+    REMARKS,
+    VAGUE_ATTRIBUTES,
+)
 from language.dates import DAY
 from memory.drafts import Draft
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from language.builtin.subjects import Subject
 from language.builtin.verbs import ADVERBS, FORMS, VERBS
-from language.sentences import lowered
+from language.words import lowered
 
 _JOINT = re.compile(
     r"(?:[,;:]| [-–—]+|—) ?(?:(?:and|but|so|plus|though|because) )?(?<=[ —])| (?:and|but|so|&|plus|because) ",

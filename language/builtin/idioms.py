@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from language.builtin.vocabulary import CAR_MAKES
-from language.sentences import words
+from language.words import whole_words
 
 RECENTLY = r"(?: (?:today|yesterday|recently|(?:last|this) (?:week|weekend|month)))?"
 
@@ -129,7 +129,7 @@ _SIGNS = ("->", "→", ":", "=")
 def plainer(clause: str) -> Iterator[str]:
     """The clause with a plain opening in place of each idiom that it may start with."""
     signs = [sign for sign in _SIGNS if sign in clause]
-    if held := _CUES.intersection(words(clause) + signs):
+    if held := _CUES.intersection(whole_words(clause) + signs):
         for cues, idiom, plain in _IDIOMS:
             if not held.isdisjoint(cues) and (found := idiom.match(clause)):
                 yield found.expand(plain) + clause[found.end() :]

@@ -12,17 +12,17 @@ from language.builtin.clauses import (
     with_subject,
     without_lead_in,
 )
-from language.builtin.doubts import introduces_quote, is_conditional, is_doubted, is_joke
 from language.builtin.events import is_event
 from language.builtin.expiry import expiry
+from language.builtin.hedges import introduces_quote, is_conditional, is_doubted, is_joke
 from language.builtin.notes import note, notes
 from language.builtin.rules import read_clause
 from language.builtin.statements import Statement
 from language.dates import CLOCK, DAY
-from language.noise import last_question
-from language.questions import asks, tells
+from language.noise.filter import last_question
+from language.noise.questions import asks, tells
+from language.noise.smalltalk import content_words, small_talk
 from language.sentences import sentences
-from language.smalltalk import content_words, small_talk
 from memory.drafts import Draft, Turn
 
 _LONGEST_SENTENCE = 400  # characters; a longer one is too tangled for the rules

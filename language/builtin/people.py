@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from language.builtin import values
 from language.builtin.idioms import RECENTLY
-from language.builtin.places import PLACES
 from language.builtin.statements import Statement
 from language.builtin.subjects import is_name
 from language.builtin.vocabulary import (
@@ -19,6 +18,7 @@ from language.builtin.vocabulary import (
     NOT_NAMES,
     ONE_OF_A_KIND,
     PEOPLES,
+    PLACES,
     RELATIONS,
     REMARKS,
     WORD_SPELLINGS,

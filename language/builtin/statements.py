@@ -8,7 +8,7 @@ from msgspec import Struct
 from factbus.models import Kind
 from language.builtin.subjects import ME, Subject, read_subject
 from language.builtin.verbs import ADVERBS, BEGINNINGS, FORMS, PRESENT, THIRD_PERSON, VERBS
-from language.sentences import word_set
+from language.builtin.vocabulary import WORDS
 from memory.drafts import Draft, Turn
 
 _LONGEST_SUBJECT = 10  # words
@@ -32,19 +32,10 @@ _VERB_OPENERS = BEGINNINGS | ADVERBS | FORMS.keys() | {"do", "no", "not", "never
 _HELPERS = frozenset({"do", "have"})
 _SHORT_HAS = re.compile(r"'s (?=(?:just )?(?:been|got|moved|joined|started|changed|switched) )")
 _ANY_MORE = re.compile(r",? \b(?:any ?more|any longer)\b", re.I)
-_TRAILERS = tuple(
-    f" {words}"
-    for words in word_set("""
-        now btw by_the_way fyi actually though tho lol haha these_days nowadays currently instead again please
-        at_the_moment right_now thanks just_so_you_know from_now_on for_now after_all :) :-) ;) :d :p
-    """)
-)
+_TRAILERS = tuple(f" {words}" for words in WORDS["trailers"])
 _SHORTCODE = re.compile(r" :\w+:")
 # Without a subject these are orders ("Use tabs", "Play jazz") or tell of something else.
-_NEED_A_SUBJECT = word_set("""
-    eat drink smoke play use drive lead run own manage speak happen fly become quit change turn was located
-    called meet
-""")
+_NEED_A_SUBJECT = WORDS["need_a_subject"]
 
 
 class Statement(Struct, frozen=True):

@@ -12,8 +12,8 @@ from language.builtin.vocabulary import (
     ONE_OF_A_KIND,
     RELATIONS,
     WORD_SPELLINGS,
+    WORDS,
 )
-from language.sentences import word_set
 
 _LONGEST = 8  # words
 _SPEAKER = re.compile(r"i|we|my \w+ and i|me and my \w+", re.I)
@@ -23,9 +23,7 @@ _CONTRACTED_VERB = re.compile(r"'(?:t|m|d|ll|ve|re)\b|\b(?:it|that|there|he|she|
 _LINKS = frozenset({"of", "for", "with", "to", "at", "about", "on", "in"})
 _DETERMINERS = frozenset({"the", "my", "our"})
 _NEWNESS = frozenset({"new", "current", "updated", "next", "upcoming", "all-time", "absolute"})
-_NOT_CURRENT = word_set("""
-    old former previous last late original past future dream ideal first ex fake pretend imaginary least second
-""")
+_NOT_CURRENT = WORDS["not_current"]
 
 
 class Subject(Struct, frozen=True):

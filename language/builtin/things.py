@@ -8,14 +8,11 @@ from factbus.models import SPEAKER
 from language.builtin import values
 from language.builtin.statements import Statement
 from language.builtin.subjects import Subject, read_subject
-from language.builtin.vocabulary import COUNTED, STATES
-from language.sentences import word_set
+from language.builtin.vocabulary import COUNTED, STATES, WORDS
 from memory.drafts import Draft
 
 _IN_CHARGE = {"lead": "led by", "run": "led by", "own": "owned by", "manage": "managed by"}
-_NO_UNITS = word_set(
-    "way stress time money home out off back north south east west well fine okay ok anxiety"
-)
+_NO_UNITS = WORDS["no_units"]
 _UNIT = re.compile(r" (?:team|project|service)$|^project ")
 _SPOT = re.compile(
     r"(?:(?:the|my|our) (?:[\w-]+ ){0,2}(?:drawer|shelf|desk|table|garage|kitchen|closet|cupboard|cabinet|box|bag"

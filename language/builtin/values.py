@@ -2,9 +2,8 @@
 
 import re
 
-from language.builtin.places import PLACES
 from language.builtin.subjects import is_name
-from language.builtin.vocabulary import BRANDS, FUNCTION_WORDS, NOT_NAMES, REMARKS
+from language.builtin.vocabulary import BRANDS, FUNCTION_WORDS, NOT_NAMES, PLACES, REMARKS
 from language.dates import CALENDAR_WORDS
 
 _TAIL = re.compile(

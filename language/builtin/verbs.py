@@ -1,6 +1,6 @@
 """The verbs that the rules know, each with the other ways to say it."""
 
-from language.sentences import word_set
+from language.builtin.vocabulary import WORDS
 
 _WORDINGS = {
     "be": "be, be set to, be set for, be scheduled for, be scheduled, be booked for, be planned for,"
@@ -73,18 +73,9 @@ VERBS |= {
 
 BEGINNINGS = {" ".join(wording.split()[:length]) for wording in VERBS for length in range(1, 6)}
 
-PRESENT = word_set("""
-    start begin take leave depart kick fly live reside come hail go work speak like love enjoy adore care
-    dislike hate detest loathe despise prefer eat drink smoke play use drive lead head own manage supervise
-    belong report depend rely run
-""")
+PRESENT = WORDS["present"]
 THIRD_PERSON = {f"{verb}s": verb for verb in PRESENT} | {"goes": "go", "flies": "fly", "relies": "rely"}
 FORMS = THIRD_PERSON | {"am": "be", "is": "be", "are": "be", "been": "be", "has": "have", "does": "do"}
 
 # Adverbs that leave a statement as true as it was.
-ADVERBS = word_set("""
-    now currently still just recently finally actually really absolutely totally truly definitely officially
-    also already simply genuinely honestly strongly deeply generally usually mostly much very severely highly
-    extremely seriously mildly slightly deathly super so quite originally particularly especially both kinda
-    unfortunately sadly completely since permanently
-""")
+ADVERBS = WORDS["adverbs"]

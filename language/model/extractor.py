@@ -13,8 +13,9 @@ from language.model import prompt, reply
 from language.model.grounding import Grounding
 from language.model.provider import Provider
 from language.model.reply import Proposal, Unusable
+from language.tokens import estimate_tokens
 from memory.drafts import Draft, Extraction, KnownKey, Turn
-from memory.settings import Settings
+from runtime.settings import Settings
 
 # With the instructions and the reply, this fits the 4,096-token context that local servers start with.
 _CALL_TOKENS = 1_800
@@ -46,7 +47,7 @@ class _Piece(Struct):
 
     @property
     def tokens(self) -> int:
-        return prompt.tokens(self.turn.text + (self.turn.before or "")[-prompt.MAX_BEFORE :]) + _TURN_TOKENS
+        return estimate_tokens(self.turn.text + (self.turn.before or "")[-prompt.MAX_BEFORE :]) + _TURN_TOKENS
 
 
 class ModelExtractor:

@@ -10,7 +10,7 @@ from factbus.models import SPEAKER, Kind, normalise
 from language.masking import MASK, mask, mask_value
 from language.model import cues
 from language.model.reply import Proposal, clean
-from language.model.words import Wording, squash, words
+from language.model.wording import Wording, parts, squash
 from memory.drafts import NOTE, Draft, KnownKey, Turn
 
 _MAX_NAME = 256
@@ -63,8 +63,8 @@ class Grounding:
         # A wrong retraction loses a true fact, so a doubtful one is kept as a note and replaces nothing.
         doubtful = bool(proposal.retract) and not cues.ENDING.search(self._turn.text)
         is_note = proposal.kind == "note" or doubtful
-        parts = [quote] if is_note else [part for part in _ELLIPSIS.split(quote) if squash(part)]
-        if not parts or not all(map(self._said.quotes, parts)):
+        pieces = [quote] if is_note else [part for part in _ELLIPSIS.split(quote) if squash(part)]
+        if not pieces or not all(map(self._said.quotes, pieces)):
             raise _Refused("citing words that are not in the message")
         if is_note:
             return Draft(
@@ -75,7 +75,7 @@ class Grounding:
         key = normalise(mask(clean(proposal.key)).replace("_", " "))
         if not category or not key or max(len(category), len(key)) > _MAX_NAME:
             raise _Refused("with no usable subject or key")
-        same = [f for f in self._shown if words(f.category) == words(category) and words(f.key) == words(key)]
+        same = [f for f in self._shown if parts(f.category) == parts(category) and parts(f.key) == parts(key)]
         kind: Kind = proposal.kind or "value"
         if same:
             category, key, own = same[0].category, same[0].key, own or same[0].owner is not None
@@ -113,12 +113,12 @@ class Grounding:
             number.isdecimal()
             and re.search(rf"(?i)\b{re.escape(word)}[ #_-]?\d", self._turn.text)
             and not self._said.supports(number)
-            for word, number in pairwise(words(subject))
+            for word, number in pairwise(parts(subject))
         )
 
     def _bears_out(self, value: str, key: str) -> bool:
         if value.lower() in _BOOLEANS:
-            return any(self._source.supports(word) for word in words(key) if len(word) > 3)
+            return any(self._source.supports(word) for word in parts(key) if len(word) > 3)
         undated = _DATE.sub(" ", value)
         if undated != value and not squash(undated):
             return bool(cues.TIME.search(self._turn.text))
@@ -178,4 +178,4 @@ def _is_faithful(text: str, value: str, allowed: Wording, foreign: Collection[st
     names = {squash(word) for word in text.split()[1:] if word[0].isupper()}
     if len(new) > 2 or not all(word.isalpha() and word.isascii() and word not in names for word in new):
         return False
-    return 2 * sum(map(allowed.has, words(text))) >= len(words(text))
+    return 2 * sum(map(allowed.has, parts(text))) >= len(parts(text))

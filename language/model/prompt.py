@@ -8,7 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from factbus.models import SPEAKER
-from language.model.words import UNSPACED
+from language.tokens import estimate_tokens
+from language.words import UNSPACED
 from memory.drafts import KnownKey, Turn
 
 _INSTRUCTIONS = """\
@@ -72,13 +73,8 @@ def build(turns: Sequence[Turn], shown: Sequence[KnownKey], again: bool) -> Prom
     data = _render(turns, shown)
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
     # A second try gets more room, which a reasoning model may have used up.
-    limit = (_REPLY_TOKENS + tokens(data)) * (3 if again else 1)
+    limit = (_REPLY_TOKENS + estimate_tokens(data)) * (3 if again else 1)
     return Prompt(messages, _SCHEMA_FOR_MANY if many else _SCHEMA_FOR_ONE, limit)
-
-
-def tokens(text: str) -> int:
-    """A cautious guess: the provider's tokenizer is unknown."""
-    return len(text.encode()) // 3 + 1
 
 
 def labels(turns: Sequence[Turn]) -> dict[str, str]:
@@ -108,13 +104,13 @@ def choose_known(turns: Sequence[Turn], known: Sequence[KnownKey]) -> list[Known
 
     scored = [(overlap(fact), fact) for fact in known if fact.kind != "note" and fact.owner in owners]
     scored.sort(key=lambda pair: -pair[0])
-    room = min(_KNOWN_TOKENS + tokens(_said(turns)), _MAX_KNOWN_TOKENS)
+    room = min(_KNOWN_TOKENS + estimate_tokens(_said(turns)), _MAX_KNOWN_TOKENS)
     chosen, keys = [], set()
     for score, fact in scored:
         key = (fact.owner, fact.category, fact.key)
         if key in keys and not score:
             continue  # one member is enough to show a set's key
-        room -= tokens(f"{fact.category}{fact.key}{_brief(fact.value)}") + 3
+        room -= estimate_tokens(f"{fact.category}{fact.key}{_brief(fact.value)}") + 3
         if room < 0:
             break
         chosen.append(fact)

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from factbus.errors import Invalid, Unavailable
 from language.model.prompt import PROBE, Prompt
 from language.model.reply import Unusable
-from memory.settings import Settings
+from runtime.settings import Settings
 
 _MAX_PAUSE = 900
 _REFUSALS = frozenset({400, 403, 413, 422})

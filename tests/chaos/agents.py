@@ -3,7 +3,7 @@
 import asyncio
 
 from factbus import AsyncClient
-from factbus.cache import Cache
+from factbus._cache import Cache
 from factbus.errors import Conflict, Unavailable
 
 PATIENCE = 300  # so that no write ends with its outcome unknown

@@ -75,7 +75,7 @@ def subscriber(world, stack, reader, stored, until):
         yield f"{reader} was told to reload {reader.reloads} times, which would hide a gap"
     logged = stack.sql(
         """SELECT seq, kind, body->'fact'->>'id' FROM factbus.changes
-           WHERE space = %s AND seq > %s AND seq <= %s AND kind <> 'amended' AND readers && %s ORDER BY seq""",
+           WHERE space = %s AND seq > %s AND seq <= %s AND kind <> 'amended' AND recipients && %s ORDER BY seq""",
         *(reader.space, reader.loaded_at, until, _addresses(world, reader)),
     )
     heard = [update for update in reader.updates if update[0] <= until]
@@ -86,7 +86,7 @@ def subscriber(world, stack, reader, stored, until):
 
 def _addresses(world, reader):
     handles = [place.handle for person in world.persons if reader.place in person for place in person]
-    views = [SPACE] if reader.scope else Viewpoint(reader.place, handles).readers
+    views = [SPACE] if reader.scope else Viewpoint(reader.place, handles).audiences
     return [*views, agent_key(READER), EVERYONE]
 
 

@@ -1,1 +1,1 @@
-"""The one resolver: every change to a space's memory is made through its ledger."""
+"""The one resolver: every change to a space's memory is made through its work."""

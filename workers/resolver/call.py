@@ -7,15 +7,15 @@ from bus.events import Command
 from factbus.operations import AuditEntry
 from memory.audiences import digest, origin_keys
 from memory.records import Audited
-from workers.resolver.ledger import Ledger
+from workers.resolver.unit_of_work import UnitOfWork
 
 
 class Call:
-    def __init__(self, ledger: Ledger, command: Command) -> None:
-        self.ledger = ledger
+    def __init__(self, work: UnitOfWork, command: Command) -> None:
+        self.work = work
         self.command = command
         # The keys whose erasure must take this call's audit entry with it; and its reply, with `named`.
-        self.about = origin_keys(command.place)[1:]
+        self.erasure_keys = origin_keys(command.place)[1:]
         self.named: list[str] = []
         self.audited: list[Audited] = []
         self.erased: dict[str, datetime] = {}
@@ -26,4 +26,4 @@ class Call:
 
     def audit(self, action: str, **fields: Any) -> None:
         entry = AuditEntry(at=datetime.now(UTC), action=action, agent=self.command.agent, **fields)
-        self.audited.append(Audited(self.new_id(action), entry, self.about))
+        self.audited.append(Audited(self.new_id(action), entry, self.erasure_keys))

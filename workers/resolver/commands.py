@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from bus.events import Command
-from factbus import wire
+from factbus import _wire as wire
 from factbus.errors import Conflict, FactbusError, Unavailable
 from factbus.operations import Erasure, Link, Unlink
 from factbus.tools import Forget, Know, Remember, Send
@@ -14,16 +14,16 @@ from memory.audiences import origin_keys
 from memory.messages import is_erased
 from memory.records import Audited, Correct, Load, Reply
 from storage import audit, replies, watermarks
-from workers.resolver import letters, loading, persons, writes
+from workers.resolver import inbox, loading, persons, writes
 from workers.resolver.call import Call
-from workers.resolver.ledger import Ledger
+from workers.resolver.unit_of_work import UnitOfWork
 
 HANDLERS: dict[str, tuple[type[msgspec.Struct], Callable[[Call, Any], Awaitable[msgspec.Struct]]]] = {
     "remember": (Remember, writes.remember),
     "know": (Know, writes.know),
     "correct": (Correct, writes.correct),
     "forget": (Forget, writes.forget),
-    "send": (Send, letters.send),
+    "send": (Send, inbox.send),
     "link": (Link, persons.link),
     "unlink": (Unlink, persons.unlink),
     "erase": (Erasure, persons.erase),
@@ -37,27 +37,27 @@ def arguments_of(command: Command) -> msgspec.Struct:
     return wire.decode(bytes(command.arguments), HANDLERS[command.name][0])
 
 
-async def run(ledger: Ledger, requests: Sequence[Request]) -> list[Reply]:
+async def run(work: UnitOfWork, requests: Sequence[Request]) -> list[Reply]:
     """An erasure must come alone, since it has to find everything before it in the tables."""
-    transaction, places = ledger.transaction, [command.place for command, _ in requests]
+    transaction, places = work.transaction, [command.place for command, _ in requests]
     known = await replies.load(transaction, [command.key for command, _ in requests])
     marks = await watermarks.load(transaction, {key for place in places for key in origin_keys(place)})
-    await ledger.meet(places)
+    await work.meet(places)
     plain = (arguments for _, arguments in requests if isinstance(arguments, Remember | Know))
-    await ledger.fetch(slot for write in plain for slot in writes.slots_of(ledger, write))
+    await work.fetch(slot for write in plain for slot in writes.slots_of(work, write))
 
     made: list[Reply] = []
     audited: list[Audited] = []
     for command, arguments in requests:
         if command.key in known:
             continue
-        reply, call = Reply(command.key, command.fingerprint, 0), Call(ledger, command)
+        reply, call = Reply(command.key, command.fingerprint, 0), Call(work, command)
         # A handler raises one of our errors only before it has changed anything.
         try:
             if command.name != "erase" and is_erased(command.place, command.at, marks):
                 raise Conflict("the write was sent before an erasure that covers it")
             reply.body = msgspec.Raw(msgspec.json.encode(await HANDLERS[command.name][1](call, arguments)))
-            reply.about, reply.erased = list({*call.about, *call.named}), call.erased
+            reply.erasure_keys, reply.erased = list({*call.erasure_keys, *call.named}), call.erased
             audited += call.audited
         except Unavailable:
             raise
@@ -65,9 +65,9 @@ async def run(ledger: Ledger, requests: Sequence[Request]) -> list[Reply]:
             reply.error = error.code, str(error)
         known[command.key] = reply
         made.append(reply)
-    await ledger.flush()
+    await work.flush()
     for reply in made:
-        reply.seq = ledger.log.seq
+        reply.seq = work.log.seq
     if made:
         await replies.add(transaction, made)
     if audited:

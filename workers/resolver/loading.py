@@ -6,35 +6,35 @@ from factbus.errors import Invalid
 from factbus.models import Tier
 from factbus.operations import Loaded
 from memory.audiences import SPACE, handle_key, origin_keys
-from memory.messages import Settled, is_covered, is_erased
+from memory.messages import StoredMessage, is_covered, is_erased
 from memory.records import Load, Record
 from memory.slots import Slot
 from storage import agents, audit, claims, inbox, messages, watermarks
 from workers.resolver.call import Call
-from workers.resolver.ledger import Ledger
 from workers.resolver.persons import MAX_HANDLES, join
 from workers.resolver.settle import unforgotten
+from workers.resolver.unit_of_work import UnitOfWork
 
 
 async def load(call: Call, request: Load) -> Loaded:
-    ledger, transaction, records = call.ledger, call.ledger.transaction, request.records
+    work, transaction, records = call.work, call.work.transaction, request.records
     if request.space != transaction.name:
         raise Invalid(
             f"this export is of the space `{request.space}`: load it with an admin token of that space"
         )
-    await _check(ledger, records)
-    await ledger.flush()
+    await _check(work, records)
+    await work.flush()
     loaded = 0
     for record in records:
         if record.agent:
             loaded += await agents.restore(transaction, record.agent)
         if record.person and not await watermarks.load(transaction, [SPACE, *map(handle_key, record.person)]):
-            await join(ledger, record.person)
+            await join(work, record.person)
             loaded += 1
-    loaded += await _load_messages(ledger, [record.message for record in records if record.message])
-    loaded += await _load_claims(ledger, request)
-    loaded += await _load_tiers(ledger, [record.tier for record in records if record.tier])
-    loaded += await _load_letters_and_audit(ledger, request)
+    loaded += await _load_messages(work, [record.message for record in records if record.message])
+    loaded += await _load_claims(work, request)
+    loaded += await _load_tiers(work, [record.tier for record in records if record.tier])
+    loaded += await _load_inbox_and_audit(work, request)
     marks = {
         record.watermark[0]: record.watermark[1].astimezone(UTC) for record in records if record.watermark
     }
@@ -43,9 +43,9 @@ async def load(call: Call, request: Load) -> Loaded:
     return Loaded(loaded, len(records) - loaded)
 
 
-async def _check(ledger: Ledger, records: list[Record]) -> None:
+async def _check(work: UnitOfWork, records: list[Record]) -> None:
     names = {
-        *await agents.names(ledger.transaction),
+        *await agents.names(work.transaction),
         *(record.agent.agent for record in records if record.agent),
     }
     for record in records:
@@ -59,27 +59,27 @@ async def _check(ledger: Ledger, records: list[Record]) -> None:
             raise Invalid("the export is damaged: a `person` has too many handles")
 
 
-async def _load_messages(ledger: Ledger, settled: list[Settled]) -> int:
-    known = await messages.load(ledger.transaction, [one.id for one in settled], Settled)
+async def _load_messages(work: UnitOfWork, settled: list[StoredMessage]) -> int:
+    known = await messages.load(work.transaction, [one.id for one in settled], StoredMessage)
     keys = {key for one in settled if one.message for key in origin_keys(one.message.place)}
-    marks = await watermarks.load(ledger.transaction, keys)
+    marks = await watermarks.load(work.transaction, keys)
     new = {
         one.id: one
         for one in settled
         if one.id not in known and not (one.message and is_erased(one.message.place, one.message.at, marks))
     }
-    await messages.save(ledger.transaction, new.values())
+    await messages.save(work.transaction, new.values())
     return len(new)
 
 
-async def _load_claims(ledger: Ledger, request: Load) -> int:
+async def _load_claims(work: UnitOfWork, request: Load) -> int:
     offered = [record.claim for record in request.records if record.claim]
     marks = await watermarks.load(
-        ledger.transaction, {key for claim in offered for key in origin_keys(claim.place)}
+        work.transaction, {key for claim in offered for key in origin_keys(claim.place)}
     )
     # A message that was edited or deleted here since the export no longer stands behind its old claims.
     behind = await messages.load(
-        ledger.transaction, {claim.receipt for claim in offered if claim.receipt}, Settled
+        work.transaction, {claim.receipt for claim in offered if claim.receipt}, StoredMessage
     )
     standing = {claim_id for settled in behind.values() for _, claim_id in settled.claims}
     kept = [
@@ -87,30 +87,30 @@ async def _load_claims(ledger: Ledger, request: Load) -> int:
         for claim in offered
         if not is_erased(claim.place, claim.at, marks) and (claim.receipt is None or claim.id in standing)
     ]
-    await ledger.meet(claim.place for claim in kept)
-    kept = await unforgotten(ledger, kept)
-    await claims.add(ledger.transaction, kept)
-    added = await ledger.transaction.send()
-    await ledger.fold_in(kept)
+    await work.meet(claim.place for claim in kept)
+    kept = await unforgotten(work, kept)
+    await claims.add(work.transaction, kept)
+    added = await work.transaction.send()
+    await work.fold_in(kept)
     return added
 
 
-async def _load_tiers(ledger: Ledger, tiers: list[tuple[str, str, Tier]]) -> int:
+async def _load_tiers(work: UnitOfWork, tiers: list[tuple[str, str, Tier]]) -> int:
     for tier in {tier for _, _, tier in tiers}:
-        await ledger.retier([Slot(audience, topic) for audience, topic, its in tiers if its == tier], tier)
+        await work.retier([Slot(audience, topic) for audience, topic, its in tiers if its == tier], tier)
     return len(tiers)
 
 
-async def _load_letters_and_audit(ledger: Ledger, request: Load) -> int:
-    letters = [record.letter for record in request.records if record.letter]
-    entries = [record.audit for record in request.records if record.audit]
-    keys = {key for letter in letters for key in letter.about} | {key for one in entries for key in one.about}
-    marks = await watermarks.load(ledger.transaction, {SPACE, *keys})
-    letters = [
-        letter for letter in letters if not is_covered([SPACE, *letter.about], letter.message.at, marks)
-    ]
-    entries = [one for one in entries if not is_covered([SPACE, *one.about], one.entry.at, marks)]
-    await inbox.add(ledger.transaction, letters)
-    added = await ledger.transaction.send()
-    await audit.add(ledger.transaction, entries)
-    return added + await ledger.transaction.send()
+async def _load_inbox_and_audit(work: UnitOfWork, request: Load) -> int:
+    sent = [record.letter for record in request.records if record.letter]
+    audited = [record.audit for record in request.records if record.audit]
+    keys = {key for one in sent for key in one.erasure_keys} | {
+        key for one in audited for key in one.erasure_keys
+    }
+    marks = await watermarks.load(work.transaction, {SPACE, *keys})
+    sent = [one for one in sent if not is_covered([SPACE, *one.erasure_keys], one.message.at, marks)]
+    audited = [one for one in audited if not is_covered([SPACE, *one.erasure_keys], one.entry.at, marks)]
+    await inbox.add(work.transaction, sent)
+    added = await work.transaction.send()
+    await audit.add(work.transaction, audited)
+    return added + await work.transaction.send()

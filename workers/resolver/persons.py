@@ -10,44 +10,44 @@ from memory.slots import Slot
 from memory.views import Position
 from storage import erasure, handles, rows, watermarks
 from workers.resolver.call import Call
-from workers.resolver.ledger import CHUNK, Ledger
+from workers.resolver.unit_of_work import CHUNK, UnitOfWork
 
 MAX_HANDLES = 100
 
 
 async def link(call: Call, request: Link) -> Person:
-    person = await join(call.ledger, request.handles)
-    call.about += map(handle_key, person)
+    person = await join(call.work, request.handles)
+    call.erasure_keys += map(handle_key, person)
     call.audit("link", new_value=person)
     return Person(person_key(person), person)
 
 
-async def join(ledger: Ledger, some: list[str]) -> list[str]:
+async def join(work: UnitOfWork, some: list[str]) -> list[str]:
     """Make these handles, and all that are linked to them, one person."""
-    before = list((await handles.persons(ledger.transaction, some)).values())
+    before = list((await handles.persons(work.transaction, some)).values())
     person = sorted({handle for known in before for handle in known})
     if len(person) > MAX_HANDLES:
         raise TooLarge(f"a person can have at most {MAX_HANDLES} `handles`")
     if before[0] != person:
-        await _regroup(ledger, [person])
+        await _regroup(work, [person])
     return person
 
 
 async def unlink(call: Call, request: Unlink) -> Person:
     handle = request.handle
-    before = (await handles.persons(call.ledger.transaction, [handle]))[handle]
+    before = (await handles.persons(call.work.transaction, [handle]))[handle]
     if rest := [other for other in before if other != handle]:
-        await _regroup(call.ledger, [rest, [handle]])
-    call.about += map(handle_key, before)
+        await _regroup(call.work, [rest, [handle]])
+    call.erasure_keys += map(handle_key, before)
     call.audit("unlink", old_value=before, new_value=[handle])
     return Person(person_key([handle]), [handle])
 
 
 async def erase(call: Call, request: Erasure) -> Erased:
-    ledger, transaction = call.ledger, call.ledger.transaction
+    work, transaction = call.work, call.work.transaction
     if request.space not in (None, transaction.name):
         raise Invalid("`space` must be the name of this token's own space")
-    await ledger.flush()
+    await work.flush()
     person = (await handles.persons(transaction, [request.handle]))[request.handle] if request.handle else []
     keys = [handle_key(handle) for handle in person] or [SPACE]
     if request.channel and request.group:
@@ -55,62 +55,62 @@ async def erase(call: Call, request: Erasure) -> Erased:
     call.erased = dict.fromkeys(keys, datetime.now(UTC))
     await watermarks.raise_to(transaction, call.erased)
     if request.space:
-        erased = await erasure.remove_space(transaction, ledger.log.seq)
-        ledger.log.add("reload", [EVERYONE, SPACE])
+        erased = await erasure.remove_space(transaction, work.log.seq)
+        work.log.add("reload", [EVERYONE, SPACE])
     else:
-        erased = await _erase_keys(ledger, keys)
+        erased = await _erase_keys(work, keys)
     if len(person) > 1:
-        await _regroup(ledger, [[handle] for handle in person])
+        await _regroup(work, [[handle] for handle in person])
     # What was logged before may just have been blanked, so the relay must read it from the log.
-    ledger.logged, ledger.persons = [], {}
+    work.logged, work.persons = [], {}
     call.audit("erase", audience="person" if person else "group" if request.group else None)
     return erased
 
 
-async def _erase_keys(ledger: Ledger, keys: list[str]) -> Erased:
-    transaction = ledger.transaction
+async def _erase_keys(work: UnitOfWork, keys: list[str]) -> Erased:
+    transaction = work.transaction
     await erasure.blank_changes(transaction, keys)
     await erasure.remove_records(transaction, keys)
     messages = await erasure.remove_messages(transaction, keys)
     removed = await erasure.remove_claims(transaction, keys)
-    ledger.erasing = True
+    work.erasing = True
     for start in range(0, len(removed), CHUNK):
         chunk = removed[start : start + CHUNK]
-        await ledger.meet(place for place, _ in chunk)
-        viewpoints = [(ledger.viewpoint(place), topic) for place, topic in chunk]
-        await ledger.refold({Slot(viewpoint.audience, topic): viewpoint for viewpoint, topic in viewpoints})
-        await ledger.flush()
-    ledger.erasing = False
+        await work.meet(place for place, _ in chunk)
+        viewpoints = [(work.viewpoint(place), topic) for place, topic in chunk]
+        await work.refold({Slot(viewpoint.audience, topic): viewpoint for viewpoint, topic in viewpoints})
+        await work.flush()
+    work.erasing = False
     return Erased(messages, len(removed))
 
 
-async def _regroup(ledger: Ledger, persons: list[list[str]]) -> None:
+async def _regroup(work: UnitOfWork, persons: list[list[str]]) -> None:
     """Rebuild the views of these persons, whose handles were grouped otherwise until now."""
-    await ledger.flush()
+    await work.flush()
     keys = [handle_key(handle) for person in persons for handle in person]
     # First, so that no feed passes on what follows to a handle that has just lost the right to it.
-    ledger.log.add("reload", keys)
+    work.log.add("reload", keys)
     for person in persons:
-        await handles.save(ledger.transaction, person)
-        ledger.persons |= dict.fromkeys(person, person)
-    old = await rows.positions(ledger.transaction, keys)
+        await handles.save(work.transaction, person)
+        work.persons |= dict.fromkeys(person, person)
+    old = await rows.positions(work.transaction, keys)
     topics = sorted(old)
     viewpoints = [Viewpoint(Place(*person[0].split(":", 1)), person) for person in persons]
     for start in range(0, len(topics), CHUNK):
         chunk = topics[start : start + CHUNK]
-        await _vacate(ledger, [Position(reader, topic) for topic in chunk for reader in old[topic]])
-        await ledger.refold({Slot(point.audience, topic): point for point in viewpoints for topic in chunk})
-        await ledger.flush()
+        await _vacate(work, [Position(audience, topic) for topic in chunk for audience in old[topic]])
+        await work.refold({Slot(point.audience, topic): point for point in viewpoints for topic in chunk})
+        await work.flush()
     # And last, so that nobody can resume from the middle and replay it.
-    ledger.log.add("reload", keys)
+    work.log.add("reload", keys)
 
 
-async def _vacate(ledger: Ledger, positions: list[Position]) -> None:
+async def _vacate(work: UnitOfWork, positions: list[Position]) -> None:
     """Empty these positions. The group slots that had rows there are placed anew."""
-    await ledger.fetch(positions)
-    found = [row for position in positions for row in ledger.views.rows[position].values()]
-    await ledger.fetch(row.slot for row in found)
+    await work.fetch(positions)
+    found = [row for position in positions for row in work.views.rows[position].values()]
+    await work.fetch(row.slot for row in found)
     for row in found:
-        ledger.views.put(Position(row.reader, row.topic), row.state.fact.slot, None)
+        work.views.put(Position(row.audience, row.topic), row.state.fact.slot, None)
         if not row.own:
-            ledger.set(row.slot, ledger.state(row.slot))
+            work.set(row.slot, work.state(row.slot))

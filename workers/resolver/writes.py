@@ -12,15 +12,15 @@ from memory.claims import Claim, forget_key
 from memory.fold import State
 from memory.records import Correct
 from memory.slots import Slot, Subject, as_text, subjects
-from memory.views import Row, about, origins
+from memory.views import Row, erasure_keys, origins
 from storage import claims, facts, watermarks
 from workers.resolver.call import Call
-from workers.resolver.ledger import CHUNK, Ledger
+from workers.resolver.unit_of_work import CHUNK, UnitOfWork
 
 
-def slots_of(ledger: Ledger, write: Remember | Know) -> dict[Slot, Subject]:
+def slots_of(work: UnitOfWork, write: Remember | Know) -> dict[Slot, Subject]:
     """The slots that a write could mean. It goes to the first that has a value, else to the last."""
-    viewpoint = ledger.viewpoint(write.place, shared=write.shared)
+    viewpoint = work.viewpoint(write.place, shared=write.shared)
     category, key, kind, value = _statement(write)
     return {
         Slot(viewpoint.audience, subject.topic(key, kind, value)): subject
@@ -29,7 +29,7 @@ def slots_of(ledger: Ledger, write: Remember | Know) -> dict[Slot, Subject]:
 
 
 async def remember(call: Call, write: Remember) -> Remembered:
-    slot, subject, held = await _target(call.ledger, write)
+    slot, subject, held = await _target(call.work, write)
     version = held.fact.version if held else 0
     if write.if_version is not None and write.if_version != version:
         raise Conflict(f"`if_version` is {write.if_version}, but the current version is {version}")
@@ -40,7 +40,7 @@ async def remember(call: Call, write: Remember) -> Remembered:
 
 
 async def know(call: Call, write: Know) -> Known:
-    slot, subject, _ = await _target(call.ledger, write)
+    slot, subject, _ = await _target(call.work, write)
     fact = await _claim(
         call, slot, subject, write.predicate, "triple", write.object, write.shared, relates=True
     )
@@ -52,17 +52,17 @@ async def correct(call: Call, write: Correct) -> Remembered:
     row = await _by_id(call, write.id, write.shared)
     if row is None:
         raise NotFound("no current fact that can be seen from here has this id")
-    held, slot, ledger = row.state, row.slot, call.ledger
+    held, slot, work = row.state, row.slot, call.work
     old, subject = held.fact, Subject(held.fact.bare_category, held.fact.about)
     if old.kind in ("note", "triple") and not (isinstance(write.value, str) and write.value.strip()):
         raise Invalid(f"the `value` of a {old.kind} must be text")
-    await ledger.fetch([slot])
+    await work.fetch([slot])
     topic = subject.topic(old.key, old.kind, write.value)
     if old.kind in ("member", "triple") and topic != slot.topic:
         # A member's slot is named by its value, so the corrected one is another slot.
         await _claim(call, slot, subject, old.key, old.kind, None, write.shared, retract=True)
         slot = Slot(slot.audience, topic)
-        await ledger.fetch([slot])
+        await work.fetch([slot])
     kept: dict[str, Any] = {
         "relates": held.relates,
         "expires_at": old.expires_at,
@@ -76,9 +76,9 @@ async def correct(call: Call, write: Correct) -> Remembered:
 
 
 async def forget(call: Call, write: Forget) -> Forgotten:
-    ledger = call.ledger
-    viewpoint = ledger.viewpoint(write.place, shared=write.shared)
-    await ledger.flush()
+    work = call.work
+    viewpoint = work.viewpoint(write.place, shared=write.shared)
+    await work.flush()
     if write.id:
         row = await _by_id(call, write.id, write.shared)
         if row is None:
@@ -91,32 +91,30 @@ async def forget(call: Call, write: Forget) -> Forgotten:
     topics = [
         topic
         for prefix in prefixes
-        for topic in await claims.topics(ledger.transaction, viewpoint.homes, prefix)
+        for topic in await claims.topics(work.transaction, viewpoint.homes, prefix)
     ]
     now = until = datetime.now(UTC)
     held = False
     for start in range(0, len(topics), CHUNK):
-        states = await _drop(ledger, viewpoint, topics[start : start + CHUNK])
+        states = await _drop(work, viewpoint, topics[start : start + CHUNK])
         held = held or any(state.holds(now) for state in states)
-        until = max([until, *(state.through[0] for state in states)])
-        call.about += {key for state in states for key in origins(state)}
+        until = max([until, *(state.last_order[0] for state in states)])
+        call.erasure_keys += {key for state in states for key in origins(state)}
     marks = {forget_key(home, prefix): until for home in viewpoint.homes for prefix in prefixes}
-    await watermarks.raise_to(ledger.transaction, marks)
+    await watermarks.raise_to(work.transaction, marks)
     call.audit("forget", audience=audience_of(viewpoint.place), category=category, key=key)
     return Forgotten(held)
 
 
-async def _drop(ledger: Ledger, viewpoint: Viewpoint, topics: list[str]) -> list[State]:
+async def _drop(work: UnitOfWork, viewpoint: Viewpoint, topics: list[str]) -> list[State]:
     """Remove these slots with all their claims, and return what they held."""
     slots = [Slot(viewpoint.audience, topic) for topic in topics]
-    await ledger.fetch(slots)
-    states = [state for slot in slots if (state := ledger.state(slot))]
-    await claims.remove(
-        ledger.transaction, [(home, topic, "") for home in viewpoint.homes for topic in topics]
-    )
+    await work.fetch(slots)
+    states = [state for slot in slots if (state := work.state(slot))]
+    await claims.remove(work.transaction, [(home, topic, "") for home in viewpoint.homes for topic in topics])
     for slot in slots:
-        ledger.set(slot, None)
-    await ledger.flush()
+        work.set(slot, None)
+    await work.flush()
     return states
 
 
@@ -126,20 +124,20 @@ def _statement(write: Remember | Know) -> tuple[str, str, Kind, Any]:
     return write.category, write.key, "value", write.value
 
 
-async def _target(ledger: Ledger, write: Remember | Know) -> tuple[Slot, Subject, State | None]:
-    slots, now = slots_of(ledger, write), datetime.now(UTC)
-    await ledger.fetch(slots)
+async def _target(work: UnitOfWork, write: Remember | Know) -> tuple[Slot, Subject, State | None]:
+    slots, now = slots_of(work, write), datetime.now(UTC)
+    await work.fetch(slots)
     for slot, subject in slots.items():
-        if (state := ledger.state(slot)) and state.holds(now):
+        if (state := work.state(slot)) and state.holds(now):
             return slot, subject, state
     return *slots.popitem(), None
 
 
 async def _by_id(call: Call, fact_id: str, shared: bool) -> Row | None:
-    ledger, place = call.ledger, call.command.place
-    await ledger.flush()
-    row = await facts.by_id(ledger.transaction, fact_id, ledger.viewpoint(place).readers, datetime.now(UTC))
-    if row and row.slot.audience != ledger.viewpoint(place, shared=shared).audience:
+    work, place = call.work, call.command.place
+    await work.flush()
+    row = await facts.by_id(work.transaction, fact_id, work.viewpoint(place).audiences, datetime.now(UTC))
+    if row and row.slot.audience != work.viewpoint(place, shared=shared).audience:
         audience = row.state.fact.audience
         how = {
             "fleet": "with `shared` or no place",
@@ -161,13 +159,13 @@ async def _claim(
     source: str | None = None,
     **fields: Any,
 ) -> Fact:
-    ledger, command = call.ledger, call.command
+    work, command = call.work, call.command
     claim = Claim(
         id=call.new_id(slot.topic),
         topic=slot.topic,
         audience=audience_of(command.place, shared=shared),
         place=command.place,
-        at=await ledger.stamp(slot),
+        at=await work.stamp(slot),
         arrival=time.time_ns(),
         category=subject.category,
         owner=subject.owner,
@@ -179,11 +177,11 @@ async def _claim(
         source=source or command.display_name,
         **fields,
     )
-    await ledger.add([claim])
-    state = ledger.state(slot)
+    await work.add([claim])
+    state = work.state(slot)
     assert state is not None
-    call.about += origins(state)
-    call.named += about(state)
+    call.erasure_keys += origins(state)
+    call.named += erasure_keys(state)
     return state.fact
 
 
@@ -201,7 +199,7 @@ def _audit_write(call: Call, action: str, held: State | None, fact: Fact) -> str
         if replaced
         else []
     )
-    call.about += origins(held) if held else []
+    call.erasure_keys += origins(held) if held else []
     call.audit(
         "conflict_resolution" if others else action,
         audience=fact.audience,

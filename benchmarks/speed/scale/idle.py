@@ -9,7 +9,7 @@ from benchmarks.speed.rig import Rig
 from benchmarks.speed.timing import Figure, Meter, check, family, latency
 from cli.local.child import wait_until
 from cli.local.throwaway import READY_SECONDS
-from factbus.local import local_file
+from factbus._local import local_file
 from tests.stack import FACTBUS, clean_env
 
 PLACE = ["--channel", "chat", "--sender", "reader"]

@@ -1,0 +1,1 @@
+"""Passing changes on to subscribers."""

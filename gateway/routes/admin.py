@@ -1,0 +1,112 @@
+"""The routes that need an admin token."""
+
+from typing import Any
+
+from litestar import Response, get, post
+from litestar.response import Stream
+from msgspec import Struct
+
+from factbus import _wire as wire
+from factbus.models import Handle
+from factbus.operations import (
+    AuditLog,
+    AuditQuery,
+    Erased,
+    Erasure,
+    Failure,
+    Failures,
+    Link,
+    Loaded,
+    Person,
+    Replay,
+    Replayed,
+    SpaceStatus,
+    Unlink,
+)
+from gateway import metrics, operations
+from gateway.http import FOR_ADMINS, Call, respond
+from gateway.openapi import with_query
+from memory.records import Load
+from storage import audit, export, messages
+
+SHOWN_FAILURES = 200
+
+
+class ExportQuery(Struct, forbid_unknown_fields=True):
+    handle: Handle | None = None
+
+
+async def _write(request: Call, name: str, arguments: Struct) -> Response[Any]:
+    reply = await request.service.writes.one(request.caller, name, arguments, request.idempotency_key)
+    return respond(reply.body, reply.seq)
+
+
+@post("/v1/links", **FOR_ADMINS)
+async def link(request: Call, data: Link) -> Response[Person]:
+    """Make these handles one person, and merge their facts."""
+    return await _write(request, "link", data)
+
+
+@post("/v1/unlink", **FOR_ADMINS)
+async def unlink(request: Call, data: Unlink) -> Response[Person]:
+    """Make a handle its own person again. It takes along what it said."""
+    return await _write(request, "unlink", data)
+
+
+@post("/v1/erase", **FOR_ADMINS)
+async def erase(request: Call, data: Erasure) -> Response[Erased]:
+    """Erase a person, a group or the space."""
+    return await _write(request, "erase", data)
+
+
+@get("/v1/export", operation_class=with_query(ExportQuery), media_type="application/jsonl", **FOR_ADMINS)
+async def export_lines(request: Call) -> Stream:
+    """The space, or the person with `handle`, as JSON Lines."""
+    lines = export.lines(request.service.database, request.caller.space, request.query(ExportQuery).handle)
+    return Stream(lines, media_type="application/jsonl")
+
+
+@post("/v1/load", **FOR_ADMINS)
+async def load(request: Call, data: Load) -> Response[Loaded]:
+    """Load a run of an export's records, in their order."""
+    return await _write(request, "load", data)
+
+
+@get("/v1/audit", operation_class=with_query(AuditQuery), **FOR_ADMINS)
+async def audit_log(request: Call) -> AuditLog:
+    """Tool writes, conflicts, links and erasures, newest first."""
+    query = request.query(AuditQuery)
+    wire.check_time(query.since, "since")
+    wire.check_time(query.until, "until")
+    return AuditLog(await audit.read(request.space, query))
+
+
+@get("/v1/failures", **FOR_ADMINS)
+async def failures(request: Call) -> Failures:
+    """Up to 200 messages whose receipt is `failed`."""
+    failed = await messages.failed(request.space, "", SHOWN_FAILURES)
+    return Failures([Failure(one.id, one.reason, one.message) for one in failed if one.message])
+
+
+@post("/v1/replay", **FOR_ADMINS)
+async def replay(request: Call, data: Replay) -> Replayed:
+    """Try failed messages again."""
+    return Replayed(await operations.replay(request.service, request.caller.space, data.ids))
+
+
+@get("/v1/status", **FOR_ADMINS)
+async def status(request: Call) -> SpaceStatus:
+    """How the pipeline and this space are doing."""
+    return await operations.space_status(request.service, request.caller.space)
+
+
+@get("/metrics", media_type="text/plain", **FOR_ADMINS)
+async def prometheus(request: Call) -> str:
+    """The status, for Prometheus."""
+    service = request.service
+    return metrics.render(
+        await operations.space_status(service, request.caller.space), len(service.feeds)
+    ).decode()
+
+
+ROUTES = [link, unlink, erase, export_lines, load, audit_log, failures, replay, status, prometheus]

@@ -1,0 +1,1 @@
+"""`search` and `context`, served from indexes that the gateway keeps in memory."""

@@ -1,0 +1,1 @@
+"""Tells small talk and bare questions from messages that may hold a fact."""

@@ -1,0 +1,26 @@
+"""Reads word lists, which are TOML files beside the code that uses them."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+
+@cache
+def word_lists(package: str) -> dict[str, frozenset[str]]:
+    """The lists of a package's `words.toml`. Spaces separate entries, and `_` joins the words of a phrase."""
+    return {name: frozenset(_entries(text)) for name, text in _read(package).items()}
+
+
+def variants(package: str, name: str) -> dict[str, str]:
+    """A list whose lines each hold the variants of one word. Maps every variant to the first on its line."""
+    lines = map(_entries, _read(package)[name].splitlines())
+    return {entry: line[0] for line in lines for entry in line}
+
+
+@cache
+def _read(package: str) -> dict[str, str]:
+    return tomllib.loads(files(package).joinpath("words.toml").read_text("utf-8"))
+
+
+def _entries(text: str) -> list[str]:
+    return [entry.replace("_", " ") for entry in text.split()]

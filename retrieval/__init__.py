@@ -1,0 +1,1 @@
+"""Finding facts for `search` and `context`: embedders, the index, scoring and the context block."""

@@ -1,0 +1,110 @@
+"""How well each fact matches a question. Scores are in points: one is a standard deviation of cosines."""
+
+import math
+from datetime import datetime
+
+import numpy as np
+from numpy.typing import NDArray
+
+from language.dates import named_period
+from language.words import words
+from retrieval.index import Rows, Vector
+from retrieval.pool import Mask, Pool
+from retrieval.terms import terms
+from runtime.settings import DAY
+
+Scores = NDArray[np.float32]
+
+KEYWORD = 0.5  # points for a unit of BM25
+MOST_KEYWORD_POINTS = 10  # so that a long question's many words do not drown its meaning
+LENGTH_DAMPING = 0.3  # BM25's b, low since a longer message mostly says more
+UNSEEN_FACTS = 10  # added to the count, since a handful of facts cannot show that a word is common
+LEAST_SPREAD = 0.1  # of cosines, for the same reason
+SPEAKER = 3
+PERIOD = 3
+TOLD_WITHIN = 7 * DAY  # people tell of things some days after they happen
+LENGTH = 0.3  # points by the root of a fact's keywords: reactions are short, and resemble everything
+FULL_LENGTH = 30
+AFTER = (0.3, 0.2)  # the share of a message's points that goes to the next one, and the one after
+BEFORE = (0.2, 0.1)
+
+QUESTION_END = 500  # of a long question, this many characters count at each end
+_FIRST_PERSON = frozenset({"i", "me", "my", "mine"})
+
+
+class Evidence:
+    """One question against the `live` rows of a pool."""
+
+    def __init__(
+        self, pool: Pool, live: Mask, question: str, vector: Vector | None, now: datetime, asker: str | None
+    ) -> None:
+        if len(question) > 2 * QUESTION_END:
+            question = f"{question[:QUESTION_END]} {question[-QUESTION_END:]}"
+        self.pool, self.question, self.terms = pool, question, terms(question)
+        self.count = int(np.count_nonzero(live))
+        self.lengths = pool.column("length")
+        self.cosines = pool.cosines(vector)
+        self.embedded = live & ~np.isnan(self.cosines)
+        self.weights: dict[str, float] = {}  # of the question's keywords: the rarer, the heavier
+        self.matched = np.zeros(pool.size, np.float32)  # each row's sum of them
+        self.hits = np.zeros(pool.size, np.int16)  # and how many they are
+        for term in sorted(self.terms):
+            rows = pool.rows(term)
+            self.weights[term] = math.log((self.count + UNSEEN_FACTS) / (np.count_nonzero(live[rows]) + 1))
+            self.matched[rows] += self.weights[term]
+            self.hits[rows] += 1
+        self.coverage = self.matched / (sum(self.weights.values()) or 1)
+        self.points = self._fuse(live)
+        self.by_named = pool.mask(("speaker", term) for term in self.terms)
+        self.favour = self._favour(now, asker)
+
+    def _fuse(self, live: Mask) -> Scores:
+        usual_length = max(1.0, float(self.lengths[live].mean()))
+        keywords = self.matched * live / (1 - LENGTH_DAMPING + LENGTH_DAMPING / usual_length * self.lengths)
+        keywords *= min(KEYWORD, MOST_KEYWORD_POINTS / max(1.0, float(keywords.max())))
+        meaning = keywords
+        if len(cosines := self.cosines[self.embedded]):
+            usual = float(cosines.sum(dtype=np.float64)) / (len(cosines) + UNSEEN_FACTS)
+            spread = max(float(cosines.std()), LEAST_SPREAD)
+            meaning = (self.cosines - usual) / spread
+            # Until a fact has its vector, its share of the keywords stands for its share of the best meaning.
+            guess = np.maximum(keywords, self.coverage * (float(cosines.max()) - usual) / spread)
+            np.copyto(meaning, guess, where=~self.embedded)
+        points: Scores = (keywords + meaning).astype(np.float32, copy=False)
+        return points
+
+    def _favour(self, now: datetime, asker: str | None) -> Scores:
+        """Points for being said by the person, and at the time, that the question names."""
+        speakers = self.by_named
+        if asker and not speakers.any() and _FIRST_PERSON.intersection(words(self.question)):
+            speakers = self.pool.mask([("about", asker)])
+        points: Scores = speakers * np.float32(SPEAKER)
+        if period := named_period(self.question, now):
+            at = self.pool.column("at")
+            points[(at >= period[0].timestamp() - DAY) & (at <= period[1].timestamp() + TOLD_WITHIN)] += (
+                PERIOD
+            )
+        return points
+
+    def scores(self, seeds: Rows, messages: Rows) -> Scores:
+        """Everything that speaks for each row. `seeds` are the best matches."""
+        substance = LENGTH * np.sqrt(np.minimum(self.lengths, FULL_LENGTH))
+        scores: Scores = self.points + self.favour + substance + self._support(seeds, messages)
+        return scores
+
+    def _support(self, seeds: Rows, messages: Rows) -> Scores:
+        """Points for standing near a seed's message: an answer often lacks the words of its question."""
+        before, after = self.pool.links()
+        sources, which = np.unique(messages[seeds], return_inverse=True)
+        strength = np.zeros(len(sources), np.float32)
+        np.maximum.at(strength, which, self.points[seeds])
+        support = np.zeros(len(after), np.float32)
+        for links, shares in ((after, AFTER), (before, BEFORE)):
+            reached = sources
+            for share in shares:
+                reached = links[reached]
+                support[reached] += share * strength
+        # It closes part of the gap to the best match, so company alone never takes first place.
+        best = max(1.0, float(strength.max()))
+        points: Scores = np.minimum(support[messages] / best, 0.9) * np.clip(best - self.points, 0, best)
+        return points

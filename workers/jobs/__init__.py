@@ -1,0 +1,1 @@
+"""Long work off the message path, which runs on rq: sweeps and backfills."""

@@ -1,0 +1,130 @@
+"""The jobs worker. It queues the jobs that are due, and works the rq queue that all jobs workers share.
+
+rq's worker has the main thread, where it expects to handle signals. The event loop runs in another
+thread, and a job borrows it for its connections. rq's own scheduler is not used, since it pickles its
+jobs and runs once per copy.
+"""
+
+import asyncio
+import os
+import secrets
+import signal
+import threading
+import time
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from contextlib import suppress
+
+import redis
+from redis.asyncio import Redis
+
+from bus import keys
+from bus.connection import call
+from factbus._backoff import Backoff
+from factbus.errors import Unavailable
+from runtime.logs import describe, log
+from runtime.settings import Settings
+from storage.database import Database
+from workers.jobs.backfills import Backfiller
+from workers.jobs.sweeps import Sweeper
+
+os.environ["RQ_KEY_PREFIX"] = keys.RQ  # read when rq is imported
+
+import rq
+from rq.exceptions import StopRequested
+from rq.serializers import JSONSerializer
+
+JOB_SECONDS = 600
+
+
+class Jobs:
+    """Each job does a bounded amount of work, so that a long backfill never keeps an expiry waiting."""
+
+    def __init__(self, settings: Settings, database: Database, bus: Redis) -> None:
+        self._settings = settings
+        self._database = database
+        self._bus = bus
+        self._loop = asyncio.get_running_loop()
+        self._sweeper = Sweeper(settings, database, bus)
+        self._backfiller = Backfiller(settings, database, bus)
+        self._queue = open_queue(settings.redis_url)
+        # Each returns whether more is waiting.
+        self._jobs: dict[str, Callable[[], Coroutine[None, None, bool]]] = {
+            "expire": self._sweeper.expire,
+            "demote": self._sweeper.demote,
+            "trim": self._sweeper.trim,
+            "backfill": self._backfiller.run,
+        }
+        _jobs.set_result(self)
+
+    async def schedule(self) -> None:
+        """Every second, say that this worker is alive and queue what is due."""
+        name = secrets.token_hex(6)
+        try:
+            while True:
+                try:
+                    await call(self._bus, "ZADD", keys.JOBS, time.time() + max(self._settings.lease, 2), name)
+                    if due := await self._due():
+                        await call(self._bus, "ZREMRANGEBYSCORE", keys.JOBS, 0, time.time())
+                        await asyncio.to_thread(enqueue, self._queue, due)
+                except (Unavailable, redis.RedisError) as error:
+                    log.warning("waiting", reason=str(error))
+                await asyncio.sleep(1)
+        finally:
+            await self._backfiller.close()
+
+    def run(self, name: str) -> None:
+        try:
+            if asyncio.run_coroutine_threadsafe(self._jobs[name](), self._loop).result():
+                enqueue(self._queue, [name])
+        except Exception as error:
+            # It is queued again for as long as it is due. rq would store the error's text, which may quote someone.
+            reason = {"reason": str(error)} if isinstance(error, Unavailable) else describe(error)
+            log.warning("job_failed", job=name, **reason)
+
+    async def _due(self) -> list[str]:
+        await self._database.check_schema()
+        return [*await self._sweeper.due(), *(["backfill"] if await self._backfiller.due() else [])]
+
+
+_jobs: Future[Jobs] = Future()
+
+
+def run_job(name: str) -> None:
+    """The function that every queued job names."""
+    _jobs.result(JOB_SECONDS).run(name)
+
+
+def open_queue(redis_url: str) -> rq.Queue:
+    # A client of its own, since rq's worker changes the timeouts of the one that it is given.
+    connection = redis.Redis.from_url(redis_url, socket_connect_timeout=3, socket_timeout=15)
+    return rq.Queue(keys.JOB_QUEUE, connection=connection, serializer=JSONSerializer)
+
+
+def enqueue(queue: rq.Queue, names: list[str]) -> None:
+    """Queue those that are not waiting already. Two of a kind may still meet, which does no harm."""
+    waiting = {job_id.partition("-")[0] for job_id in queue.get_job_ids()}
+    for name in names:
+        if name not in waiting:
+            job_id = f"{name}-{secrets.token_hex(6)}"
+            queue.enqueue(run_job, name, job_id=job_id, job_timeout=JOB_SECONDS, result_ttl=0, failure_ttl=60)
+
+
+def work(redis_url: str, stop: threading.Event) -> None:
+    """Take jobs until SIGTERM or SIGINT. rq's worker quits when Redis fails, so it is started again."""
+
+    class Worker(rq.SimpleWorker):
+        max_connection_wait_time = 1
+
+        def handle_warm_shutdown_request(self) -> None:
+            stop.set()
+
+    queue, backoff = open_queue(redis_url), Backoff(0.25, 2)
+    while not stop.is_set():
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: stop.set())
+        with suppress(redis.RedisError, StopRequested):
+            worker = Worker([queue], connection=queue.connection, serializer=JSONSerializer, worker_ttl=16)
+            worker.work(logging_level="CRITICAL")
+        if not stop.is_set():
+            time.sleep(backoff.next())
