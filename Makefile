@@ -22,27 +22,27 @@ test: install
 	$(BIN)/pytest
 
 test-api: install
-	$(BIN)/pytest tests/test_openapi.py
+	$(BIN)/pytest tests/system/test_openapi.py
 
 # Needs chromium on the PATH.
 test-console: install
-	$(BIN)/pytest tests/test_console_page.py
+	$(BIN)/pytest tests/system/test_console_page.py
 
 chaos: install
-	$(BIN)/python -m tests.chaos $(ARGS)
+	$(BIN)/python -m tests.system.chaos $(ARGS)
 
 test-openclaw: install
-	$(BIN)/pytest tests/openclaw/scenarios.py
+	$(BIN)/pytest tests/system/openclaw/scenarios.py
 
 # Needs Debian 12's postgresql-15, redis-server and pgbouncer.
 test-hosting: install
 	TEST_POSTGRES_BIN=/usr/lib/postgresql/15/bin TEST_REDIS_SERVER=/usr/bin/redis-server $(BIN)/pytest \
-		tests/hosting/test_*.py $(patsubst %,tests/test_%.py,pipeline tools groups graph_and_inbox erasure feeds tiers)
-	TEST_REDIS_SERVER="$$($(BIN)/python -m tests.hosting.valkey)" $(BIN)/pytest \
-		tests/hosting/test_versions.py $(patsubst %,tests/test_%.py,pipeline feeds tiers)
+		tests/system/hosting/test_*.py $(patsubst %,tests/integration/test_%.py,pipeline tools groups graph_and_inbox erasure feeds tiers)
+	TEST_REDIS_SERVER="$$($(BIN)/python -m tests.system.hosting.valkey)" $(BIN)/pytest \
+		tests/system/hosting/test_versions.py $(patsubst %,tests/integration/test_%.py,pipeline feeds tiers)
 
 test-packaging: install
-	UV="$(UV)" $(BIN)/pytest tests/packaging
+	UV="$(UV)" $(BIN)/pytest tests/system/packaging
 
 lint: install
 	$(BIN)/ruff check .

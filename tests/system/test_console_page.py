@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from factbus import Place
-from tests.test_console import write_all
+from tests.integration.test_console import write_all
 
 WHATSAPP, GROUP = Place("whatsapp", "1555"), Place("slack", "U7", "C1")
 PANELS = ["Pipeline", "Facts", "Graph", "Conflicts", "Failed messages", "Try it"]

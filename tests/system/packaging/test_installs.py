@@ -15,7 +15,7 @@ import pytest
 from cli.local.child import Child
 from tests.stack import clean_env, eventually
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 GIT_URL = f"git+{ROOT.as_uri()}"
 UV = Path(shutil.which(os.environ.get("UV", "uv")) or ROOT / ".tools/bin/uv").absolute()
 

@@ -8,9 +8,9 @@ import json
 import pytest
 
 from factbus import Place
-from tests.openclaw.gateway import GROUP, LINKED, OWNER, PATIENCE, STRANGER, Gateway
-from tests.openclaw.mocks import Model, Telegram
 from tests.stack import eventually
+from tests.system.openclaw.gateway import GROUP, LINKED, OWNER, PATIENCE, STRANGER, Gateway
+from tests.system.openclaw.mocks import Model, Telegram
 
 pytestmark = pytest.mark.timeout(900)
 

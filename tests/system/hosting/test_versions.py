@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cli import settings
 from cli.local.binaries import binaries
-from tests.hosting.manual import PAGE
+from tests.system.hosting.manual import PAGE
 
 
 def version_of(program):

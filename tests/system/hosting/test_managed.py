@@ -14,9 +14,9 @@ import redis
 from cli.local.child import Child
 from cli.local.servers import Postgres
 from factbus import Place
-from tests.hosting import manual
-from tests.hosting.managed import PASSWORD, Authority, PgBouncer, TlsRedis, require_tls
 from tests.stack import Stack, eventually
+from tests.system.hosting import manual
+from tests.system.hosting.managed import PASSWORD, Authority, PgBouncer, TlsRedis, require_tls
 
 ADA, BOB = Place("slack", "ada"), Place("whatsapp", "1555")
 COPIES = {"web": 1, "filter": 1, "extract": 4, "resolve": 2, "tiers": 1, "index": 1, "jobs": 1}

@@ -13,9 +13,9 @@ from bus.entries import WINDOW
 from cli.local.servers import Postgres, Redis
 from factbus import Place
 from factbus.errors import NotFound
-from tests.chaos.world import drafts
 from tests.model_double import ModelDouble, error, messages_of
 from tests.stack import Stack, eventually, heard, new_redis
+from tests.system.chaos.world import drafts
 
 ANN, BOB = Place("slack", "ann"), Place("slack", "bob")
 BOUND = 3 * WINDOW
@@ -113,7 +113,9 @@ def test_a_message_that_raises_or_kills_its_worker_is_dead_lettered_alone(builti
 
     def supervised():
         if not running(builtin, "extract"):
-            builtin.spawn("extract", [sys.executable, "-m", "tests.chaos.poisoned", "worker", "extract"])
+            builtin.spawn(
+                "extract", [sys.executable, "-m", "tests.system.chaos.poisoned", "worker", "extract"]
+            )
         return space.client.status().backlog == 0
 
     eventually(supervised, 100)

@@ -1,4 +1,4 @@
-"""The memory of every process and of Redis over a million messages: `python -m tests.chaos.soak`."""
+"""The memory of every process and of Redis over a million messages: `python -m tests.system.chaos.soak`."""
 
 import argparse
 import asyncio
@@ -73,7 +73,9 @@ async def _backlog_within(client, most):
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m tests.chaos.soak", description="Resident memory, in MB.")
+    parser = argparse.ArgumentParser(
+        prog="python -m tests.system.chaos.soak", description="Resident memory, in MB."
+    )
     parser.add_argument("--messages", type=int, default=1_000_000)
     messages = parser.parse_args().messages
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it ends what it started

@@ -12,7 +12,7 @@ from factbus.errors import Unavailable
 from retrieval.embedders import open_embedder, prefetch
 from retrieval.rank import relevant
 from runtime.settings import Settings
-from tests.test_ranking import NOW, index_of, note
+from tests.unit.test_ranking import NOW, index_of, note
 
 DEFAULT = Settings(database_url="", redis_url="").embedder
 

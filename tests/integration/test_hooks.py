@@ -13,7 +13,7 @@ import pytest
 
 from factbus import Place
 from tests.stack import FACTBUS, eventually
-from tests.test_channels import (
+from tests.unit.test_channels import (
     NOW,
     TS,
     slack_change,

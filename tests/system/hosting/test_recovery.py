@@ -7,8 +7,8 @@ import pytest
 
 from cli.local.servers import Postgres, Redis
 from factbus import Place
-from tests.hosting.manual import ROOT, follow
 from tests.stack import FACTBUS, Stack, eventually, heard, new_database
+from tests.system.hosting.manual import ROOT, follow
 
 ADA = Place("slack", "ada")
 

@@ -9,13 +9,13 @@ from contextlib import AsyncExitStack
 
 from msgspec import Struct
 
-from tests.chaos import checker
-from tests.chaos.agents import COUNTERS, READER, Subscriber, Writer, insist
-from tests.chaos.faults import SERVER_FAULTS, Faults
-from tests.chaos.install import open_install
-from tests.chaos.world import SPACES, World, drafts
 from tests.model_double import messages_of
 from tests.stack import WORKERS
+from tests.system.chaos import checker
+from tests.system.chaos.agents import COUNTERS, READER, Subscriber, Writer, insist
+from tests.system.chaos.faults import SERVER_FAULTS, Faults
+from tests.system.chaos.install import open_install
+from tests.system.chaos.world import SPACES, World, drafts
 
 RECOVERY_SECONDS = 30
 GIVE_UP_SECONDS = 90

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 
 from cli.local.child import free_port
 from cli.local.servers import Postgres, Redis
-from tests.chaos.proxy import Proxy
 from tests.model_double import ModelDouble
 from tests.stack import Stack
+from tests.system.chaos.proxy import Proxy
 
 
 class Install:

@@ -10,7 +10,7 @@ import pytest
 from channels import exports, slack, telegram
 from factbus.errors import Invalid
 from factbus.models import Message
-from tests.test_channels import NOW, TS, mutated, slack_event, telegram_update
+from tests.unit.test_channels import NOW, TS, mutated, slack_event, telegram_update
 
 
 def write(path, value):

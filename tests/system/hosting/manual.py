@@ -8,7 +8,7 @@ from pathlib import Path
 from cli.local.binaries import binaries
 from tests.stack import FACTBUS, clean_env
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 PAGE = (ROOT / "docs/operations.md").read_text()
 
 

@@ -10,7 +10,7 @@ import cli.local
 from cli.local.binaries import cache
 
 OPENCLAW_VERSION = "2026.9.6"
-PLUGIN = Path(__file__).parents[2] / "openclaw"
+PLUGIN = Path(__file__).parents[3] / "openclaw"
 
 
 def any_node():

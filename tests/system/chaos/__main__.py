@@ -9,11 +9,11 @@ from pathlib import Path
 import uvloop
 from msgspec.structs import replace
 
-from tests.chaos.run import FULL, SHORT, run
+from tests.system.chaos.run import FULL, SHORT, run
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m tests.chaos", description="The seeded fault run.")
+    parser = argparse.ArgumentParser(prog="python -m tests.system.chaos", description="The seeded fault run.")
     parser.add_argument("--seed", type=int, default=1, help="fixes the load and the order of the faults")
     parser.add_argument("--short", action="store_true", help="the form that `make test` runs")
     parser.add_argument("--messages", type=int, help=f"default {FULL.messages}")

@@ -17,7 +17,7 @@ from runtime.settings import OPENROUTER, Settings, read_options
 from storage.migrate import migrate
 from tests.stack import FACTBUS, clean_env, eventually, new_database
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 ADA = ("--channel", "slack", "--sender", "ada")
 
 

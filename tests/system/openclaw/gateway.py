@@ -8,8 +8,8 @@ from pathlib import Path
 import httpx
 
 from cli.local.child import Child, free_port
-from tests.openclaw.programs import PLUGIN, openclaw, path_with_node
 from tests.stack import eventually
+from tests.system.openclaw.programs import PLUGIN, openclaw, path_with_node
 
 OWNER, STRANGER, LINKED, GROUP = 111, 222, 333, -1001
 PATIENCE = 180

@@ -3,8 +3,8 @@
 from collections import Counter
 
 from memory.audiences import EVERYONE, SPACE, Viewpoint, agent_key
-from tests.chaos.agents import READER
-from tests.chaos.world import SPACES
+from tests.system.chaos.agents import READER
+from tests.system.chaos.world import SPACES
 
 MARKER = "marker"
 

@@ -9,10 +9,10 @@ import pytest
 
 from cli.local.child import free_port
 from factbus import Place
-from tests.openclaw.gateway import IDENTITIES
-from tests.openclaw.programs import PLUGIN, any_node
-from tests.openclaw.replay import Host, Turn
 from tests.stack import clean_env, eventually
+from tests.system.openclaw.gateway import IDENTITIES
+from tests.system.openclaw.programs import PLUGIN, any_node
+from tests.system.openclaw.replay import Host, Turn
 
 OWNER, STRANGER = Place("openclaw", "owner"), Place("telegram", "222")
 OWNER_IN_GROUP = Place("telegram", "111", "-1001")

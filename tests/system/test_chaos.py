@@ -5,7 +5,7 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from tests.chaos.run import SHORT, run
+from tests.system.chaos.run import SHORT, run
 
 pytestmark = pytest.mark.timeout(400)
 
@@ -25,7 +25,7 @@ async def test_the_checker_catches_an_ack_before_commit(tmp_path):
         process_faults=(("kill", "messages"),),
         server_faults=(),
         copies=False,  # another copy could make up for the one that is lost
-        worker_command=(sys.executable, "-m", "tests.chaos.planted"),
+        worker_command=(sys.executable, "-m", "tests.system.chaos.planted"),
     )
     report = await run(plan, 1, tmp_path)
     assert any(problem.startswith("lost receipts") for problem in report.problems), report.problems

@@ -1,1 +1,0 @@
-"""The fault run: `python -m tests.chaos`."""
