@@ -61,7 +61,7 @@ def new_redis(redis_url, number=None):
 class Stack:
     """One install. `start` takes "serve" and the workers' names, and `env` holds their settings."""
 
-    def __init__(self, database_url, redis_url, logs, **env):
+    def __init__(self, database_url, redis_url, logs, migrated=True, **env):
         self.database_url, self.redis_url, self.logs = database_url, redis_url, Path(logs)
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -69,7 +69,8 @@ class Stack:
         self.redis = redis.Redis.from_url(redis_url, protocol=2)
         self.processes = []
         self._spaces = []
-        migrate(database_url)
+        if migrated:
+            migrate(database_url)
 
     def __enter__(self):
         return self
