@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := $(if $(shell command -v uv; true),uv,.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: install demo test test-api test-console test-openclaw test-hosting test-packaging chaos lint bench bench-scale lock
+.PHONY: install demo test test-api test-console test-openclaw test-hosting test-packaging test-released chaos lint bench bench-scale lock
 
 install: .venv/installed
 
@@ -43,6 +43,10 @@ test-hosting: install
 
 test-packaging: install
 	UV="$(UV)" $(BIN)/pytest tests/system/packaging
+
+# Needs curl, jq and a clone with its history.
+test-released: install
+	UV="$(UV)" $(BIN)/pytest tests/system/released
 
 lint: install
 	$(BIN)/ruff check .
