@@ -1,9 +1,9 @@
 """What travels on the streams. An entry has the fields `space` and `data`; `data` is one of these as JSON.
 
-On `inbound` it is the public `Message`.
+On `inbound` it is the public `Message`, to which a gateway adds its times.
 """
 
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 import msgspec
 from msgspec import Struct
@@ -11,6 +11,8 @@ from msgspec import Struct
 from factbus.models import Message, Place, Status
 from memory.claims import Question
 from memory.drafts import Draft, Turn
+from memory.handles import usual_place
+from memory.messages import Times, said_at
 
 
 class Candidate(Struct, omit_defaults=True):
@@ -21,17 +23,29 @@ class Candidate(Struct, omit_defaults=True):
     message: Message
     before: str | None = None
     asker: str | None = None  # the key of who said `before`, when that is another person
+    before_receipt: str | None = None
+    times: Times | None = None
+    spelt: Place | None = None  # the place as it came, if that is not its usual spelling
+
+    def respell(self) -> None:
+        place, usual = self.message.place, usual_place(self.message.place)
+        if place != usual:
+            self.spelt, self.message.channel, self.message.sender = place, usual.channel, usual.sender
+
+    @property
+    def places(self) -> list[Place]:
+        """An erasure from before handles had one spelling is recorded under the spelling that it named."""
+        return [self.message.place, self.spelt] if self.spelt else [self.message.place]
 
     @property
     def question(self) -> Question | None:
         return Question(self.before, self.asker) if self.before and self.asker else None
 
-    @property
-    def turn(self) -> Turn:
-        message = self.message
-        assert message.at is not None
+    def turn(self, zone: tzinfo | None = None) -> Turn:
+        message, at = self.message, said_at(self.message)
+        at = at.astimezone(zone) if zone else at
         handle, in_group = message.place.handle, message.group is not None
-        return Turn(message.text or "", message.at, handle, message.sender_name, in_group, self.before)
+        return Turn(message.text or "", at, handle, message.sender_name, in_group, self.before)
 
     def outcome(self, status: Status, reason: str | None, drafts: list[Draft] | None = None) -> "Outcome":
         return Outcome(self.receipt, self, status, reason, drafts or [])
@@ -60,6 +74,7 @@ class Command(Struct, omit_defaults=True):
     at: datetime
     reply_to: str
     place: Place | None = None
+    admin: bool = False
 
 
 class Access(Struct):

@@ -16,11 +16,28 @@ _decode_route = msgspec.json.Decoder(Route).decode
 
 # A change goes on only straight after the one before it, whoever sends it and however often.
 _PUBLISH = f"""
+-- Deletes the copies of changes that have since lost their words.
+local function drop(space, seqs)
+  local wanted, lowest, before = {{}}, math.huge, '+'
+  for _, seq in ipairs(seqs) do wanted[seq], lowest = true, math.min(lowest, seq) end
+  repeat
+    local page = redis.call('XREVRANGE', KEYS[1], before, '-', 'COUNT', 100)
+    for _, entry in ipairs(page) do
+      before = '(' .. entry[1]
+      if entry[2][2] == space then
+        local seq = tonumber(string.match(entry[2][8], '%d+'))
+        if wanted[seq] then redis.call('XDEL', KEYS[1], entry[1]) end
+        if seq <= lowest then return end
+      end
+    end
+  until #page == 0
+end
 local space = ARGV[1]
 local last = tonumber(redis.call('HGET', KEYS[2], space) or 0)
 if last == tonumber(ARGV[2]) then last = tonumber(ARGV[3]) end
-for i = 4, #ARGV, 4 do
+for i = 4, #ARGV, 5 do
   if tonumber(ARGV[i]) == last + 1 then
+    if ARGV[i + 4] ~= '[]' then drop(space, cjson.decode(ARGV[i + 4])) end
     redis.call('XADD', KEYS[1], '*', 'space', space, 'scope', ARGV[i + 1], 'data', ARGV[i + 2], 'route', ARGV[i + 3])
     last = last + 1
   end
@@ -37,6 +54,7 @@ async def publish(redis: Redis, space: str, changes: Sequence[Change], move: tup
     for change in changes:
         scope = "space" if SPACE in change.route.recipients else "reader"
         arguments += (change.route.seq, scope, bytes(change.update), msgspec.json.encode(change.route))
+        arguments.append(msgspec.json.encode(change.route.blanked))
     return int(await run(redis, _PUBLISH, [keys.FACTS, keys.PUBLISHED], arguments))
 
 

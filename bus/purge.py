@@ -12,9 +12,9 @@ from bus.connection import RawEntry, call
 from bus.entries import Entry, Forward
 from bus.events import Candidate, Command, Outcome
 from bus.turns import LastTurn
-from factbus.models import Message
 from memory.audiences import SPACE, handle_key
-from memory.messages import is_erased
+from memory.handles import usual_place
+from memory.messages import Admitted, is_erased
 
 Marks = Mapping[str, datetime]
 
@@ -62,7 +62,9 @@ def _replacement(
         return (None,) if event.name != "erase" and is_erased(event.place, event.at, marks) else None
     if event is None:
         return None
-    if is_erased(event.message.place, min(event.message.at or entry.added_at, entry.added_at), marks):
+    if is_erased(
+        usual_place(event.message.place), min(event.message.at or entry.added_at, entry.added_at), marks
+    ):
         return tombstone
     if event.asker in marks:
         return (Forward(keys.CANDIDATES, replace(event, before=None, asker=None)),)
@@ -76,4 +78,4 @@ def _decode(stream: str, entry: Entry) -> Command | Candidate | None:
         return msgspec.json.decode(entry.data, type=Outcome).candidate
     if stream == keys.CANDIDATES:
         return msgspec.json.decode(entry.data, type=Candidate)
-    return Candidate(entry.receipt, entry.agent, msgspec.json.decode(entry.data, type=Message))
+    return Candidate(entry.receipt, entry.agent, msgspec.json.decode(entry.data, type=Admitted).plain())

@@ -43,6 +43,7 @@ async def pair(
         assert message.at is not None
         if turn and turn.precedes(candidate.receipt, message.at):
             candidate.before, turn.followed_by = turn.text, candidate.receipt
+            candidate.before_receipt = turn.receipt
             candidate.asker = handle_key(turn.handle) if turn.handle != message.place.handle else None
             changed.add(chat)
         if message.text and leads(candidate):

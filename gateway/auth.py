@@ -7,7 +7,8 @@ from factbus._coalesce import Coalescer
 from factbus.errors import Forbidden, Invalid, Unauthorized
 from factbus.models import Message, Place, Role
 from memory.audiences import Viewpoint
-from memory.messages import StoredMessage, receipt_id
+from memory.handles import usual_place
+from memory.messages import StoredMessage, receipt_id, second_receipt_id
 from storage import handles, messages, tokens
 from storage.database import Database, Space
 from storage.tokens import Caller
@@ -40,6 +41,8 @@ class Authenticator:
 
 
 def place_for(caller: Caller, named: Place | None, *, shared: bool = False) -> Place | None:
+    """The place that a call acts at, in its usual spelling."""
+    named = named and usual_place(named)
     if caller.place is None:
         return named
     if named not in (None, caller.place):
@@ -66,15 +69,26 @@ async def inbox_chats(space: Space, caller: Caller) -> list[str] | None:
     return None
 
 
-async def check_own_messages(space: Space, caller: Caller, said: list[Message]) -> None:
-    """A bound token speaks only at its place, and cannot revise what another member of its group said."""
+async def check_own_messages(space: Space, caller: Caller, said: list[Message]) -> set[str]:
+    """A bound token speaks only at its place, and cannot revise what another member of its group said.
+
+    Returns the receipts that another member has taken, by using the same message ids first.
+    """
     for message in said:
         place_for(caller, message.place)
-    stored = await messages.load(
-        space, [receipt_id(space.name, one, "") for one in said if one.id], StoredMessage
-    )
-    if any(one.message and one.message.place != caller.place for one in stored.values()):
-        raise Forbidden("that `id` is another speaker's message")
+    receipts = [(receipt_id(space.name, one, ""), one) for one in said if one.id and one.group]
+    ids = [id for receipt, one in receipts for id in (receipt, second_receipt_id(receipt, one))]
+    stored = await messages.load(space, ids, StoredMessage) if ids else {}
+    taken = set()
+    for receipt, message in receipts:
+        first = stored.get(receipt)
+        if second_receipt_id(receipt, message) in stored:
+            taken.add(receipt)
+        elif first and first.message and not first.unseen_at and first.message.place != caller.place:
+            if message.deleted or message.edited_at:
+                raise Forbidden("that `id` is another speaker's message")
+            taken.add(receipt)
+    return taken
 
 
 MOST = 50_000

@@ -18,7 +18,7 @@ from factbus.errors import FactbusError, Unavailable
 from factbus.models import Message, Receipt
 from gateway.waiters import Waiters, indexed_name
 from language.intake import admit
-from memory.messages import receipt_id
+from memory.messages import Admitted, receipt_id, second_receipt_id
 from storage import messages, vectors
 from storage.database import Database, Space
 
@@ -38,21 +38,30 @@ class Intake:
         self._progress = Lookup(self._read_progress)
 
     async def accept(
-        self, space: str, agent: str, said: Sequence[Message], key: str | None = None
+        self,
+        space: str,
+        agent: str,
+        said: Sequence[Message],
+        key: str | None = None,
+        taken: Collection[str] = (),
     ) -> list[str]:
-        """Returns the receipts' ids once Redis has all the messages. A repeated `key` gives the same ids."""
+        """Returns the receipts' ids once Redis has all the messages. A repeated `key` gives the same ids.
+
+        `taken` holds the receipts that are known to be another speaker's.
+        """
         now, key = datetime.now(UTC), key or secrets.token_hex(16)
         queued = []
         for position, message in enumerate(said):
             try:
                 # A microsecond apart, so that a list keeps its order.
-                admit(message, now + timedelta(microseconds=position))
+                times = admit(message, now + timedelta(microseconds=position))
             except FactbusError as error:
                 raise type(error)(f"{error} - at `$[{position}]`" if len(said) > 1 else str(error)) from None
             receipt = receipt_id(
                 space, message, f"{agent}\0{key}\0{position}\0{message.sender}\0{message.text}"
             )
-            queued.append(Accepted(receipt, msgspec.json.encode(message)))
+            receipt = second_receipt_id(receipt, message) if receipt in taken else receipt
+            queued.append(Accepted(receipt, msgspec.json.encode(Admitted.of(message, times))))
         await self.queue(space, agent, queued)
         return [one.receipt for one in queued]
 
@@ -67,21 +76,30 @@ class Intake:
         stored = await self._stored(self._database.space(space), ids)
         return stored | {receipt: Receipt(receipt, "pending") for receipt in pending}
 
-    async def settled(self, space: str, ids: list[str]) -> tuple[list[Receipt], int | None]:
-        """The receipts, and the space's `seq` if they all settled and became searchable in time."""
-        deadline = time.monotonic() + WAIT_SECONDS
+    async def wait_for_earlier(self, space: str, ids: list[str]) -> None:
+        if await self._wait(space, ids, time.monotonic() + WAIT_SECONDS):
+            raise Unavailable("a message with this `id` has not settled yet: send this again")
+
+    async def _wait(self, space: str, ids: list[str], deadline: float) -> set[str]:
+        """Returns the receipts that are still pending at the deadline."""
         with self._waiters.watch(ids) as watch:
             while time.monotonic() < deadline:
                 watch.missing &= await self._pending((space, list(watch.missing)))
                 if await watch.wait():
                     break
+        return watch.missing
+
+    async def settled(self, space: str, ids: list[str]) -> tuple[list[Receipt], int | None]:
+        """The receipts, and the space's `seq` if they all settled and became searchable in time."""
+        deadline = time.monotonic() + WAIT_SECONDS
+        pending = await self._wait(space, ids, deadline)
         found = await (
-            self.receipts(space, ids) if watch.missing else self._stored(self._database.space(space), ids)
+            self.receipts(space, ids) if pending else self._stored(self._database.space(space), ids)
         )
         if len(found) < len(set(ids)):
             raise Unavailable("Redis lost messages before they were stored: send them again")
         receipts = [found[receipt] for receipt in ids]
-        if watch.missing:
+        if pending:
             return receipts, None
         return receipts, await self._searchable(space, any(receipt.facts for receipt in receipts), deadline)
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from factbus import _wire as wire
 from factbus.errors import Invalid
-from factbus.models import Context, ContextRequest, Fact, Placed
+from factbus.models import SPEAKER, Context, ContextRequest, Fact, Placed, normalise
 from factbus.tools import (
     MAX_NAME,
     TOOLS,
@@ -15,7 +15,9 @@ from factbus.tools import (
     History,
     Inbox,
     InboxMessages,
+    Know,
     Recall,
+    Remember,
     Search,
     Write,
 )
@@ -61,6 +63,7 @@ def prepare(caller: Caller, arguments: Placed) -> None:
     """Settle the call's place, hold its values to their limits, and mask its secrets."""
     if place := place_for(caller, arguments.place, shared=getattr(arguments, "shared", False)):
         arguments.channel, arguments.sender, arguments.group = place.channel, place.sender, place.group
+    _check_whose(arguments)
     for field in ("value", "message"):
         if hasattr(arguments, field):
             wire.check_value(value := getattr(arguments, field), field)
@@ -70,6 +73,17 @@ def prepare(caller: Caller, arguments: Placed) -> None:
         if text := getattr(arguments, field, None):
             under = getattr(arguments, "predicate", None) if field == "object" else None
             setattr(arguments, field, mask_value(text, under)[:MAX_NAME])
+
+
+def _check_whose(arguments: Placed) -> None:
+    """With no place, a fact about "the user" would be shown to every user as their own."""
+    if isinstance(arguments, Remember | Know) and not (arguments.place or arguments.shared):
+        about = arguments.category if isinstance(arguments, Remember) else arguments.subject
+        if normalise(about).replace("’", "'").partition("'s ")[0] == SPEAKER:
+            raise Invalid(
+                "`user` means the person speaking, and this call has no place: give `channel` and `sender`, "
+                "or use a token that is bound to a place, or set `shared` to show this fact to everyone"
+            )
 
 
 async def _read(service: Service, caller: Caller, arguments: Placed) -> tuple[Struct, list[Fact], int]:

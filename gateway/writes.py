@@ -71,4 +71,5 @@ class Writes:
             at=datetime.now(UTC),
             reply_to=self._waiters.gateway,
             place=getattr(arguments, "place", None),
+            admin=caller.role == "admin",
         )

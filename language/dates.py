@@ -89,6 +89,11 @@ def named_period(question: str, now: datetime) -> tuple[datetime, datetime] | No
     return None
 
 
+def mentions_time(text: str) -> bool:
+    """Whether reading the text could depend on the speaker's time zone."""
+    return not text.isascii() or any(pattern.search(text) for pattern in (DAY, _UNTIL, _REST_OF))
+
+
 def resolve_day(day: re.Match[str], at: datetime) -> date | None:
     """The date that a match of `DAY` means, looking forward from `at`; None if it could mean several."""
     today = at.date()

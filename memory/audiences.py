@@ -12,7 +12,7 @@ from factbus.models import Audience, Place
 KEY_LENGTH = 24
 
 FLEET = "fleet"
-# Two addresses of the change log that are no audience:
+# Two recipients of changes that are no audience:
 SPACE = "space"  # feeds of the whole space
 EVERYONE = "everyone"  # every feed and cache
 
@@ -33,6 +33,11 @@ def group_key(channel: str, group: str) -> str:
 
 def agent_key(agent: str) -> str:
     return "a" + digest(agent)
+
+
+def turns_key(key: str) -> str:
+    """Where the change log says that a speaker, a group or `EVERYONE` has new or changed turns."""
+    return "m" + key
 
 
 def token_key(token_id: str) -> str:
@@ -79,12 +84,12 @@ class Viewpoint(NamedTuple):
 
     @property
     def audiences(self) -> list[str]:
-        """The keys of the views that can be read from here, the preferred one first."""
+        """The keys of the audiences whose facts can be read from here, the preferred one first."""
         return [self.audience, FLEET] if self.place else [FLEET]
 
     @property
     def homes(self) -> list[str]:
-        """The keys that this audience's claims are filed under. Claims know handles, never persons."""
+        """The keys that this audience's claims are filed under. A person has one for each handle."""
         if self.place is None or self.place.group:
             return [self.audience]
         return [handle_key(handle) for handle in self.handles]

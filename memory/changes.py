@@ -15,6 +15,8 @@ class Route(Struct, omit_defaults=True):
     slot: str | None = None
     sessions: list[str] = []
     erasure_keys: list[str] = field(default_factory=list, name="about")  # erasing any of these blanks it
+    blanked: list[int] = []  # earlier changes that have lost their words, and must leave the facts stream
+    fact: str | None = None  # the id of the fact whose words it holds
 
 
 class Change(Struct):
@@ -38,18 +40,19 @@ class Log:
         fact: Fact | None = None,
         sessions: list[str] | None = None,
         message: InboxMessage | None = None,
+        blanked: list[int] | None = None,
     ) -> int:
         self.seq += 1
-        route = Route(
-            self.seq, kind, recipients, fact.slot if fact else None, sessions or [], erasure_keys or []
-        )
+        route = Route(self.seq, kind, recipients, None, sessions or [], erasure_keys or [], blanked or [])
+        if fact:
+            route.slot, route.fact = fact.slot, fact.id if fact.key else None
         update = msgspec.json.encode(Update(self.seq, kind, fact, message))
         self.changes.append(Change(route, msgspec.Raw(update)))
         return self.seq
 
 
 def blank(fact: Fact) -> Fact:
-    """What subscribers hear of an erased fact: enough to drop it, and nothing that was said."""
+    """What subscribers hear of a removed fact: enough to drop it, and nothing that was said."""
     return Fact(
         id=fact.id,
         slot=fact.slot,
@@ -64,3 +67,12 @@ def blank(fact: Fact) -> Fact:
         written_by="",
         source="",
     )
+
+
+def blanked(change: Change) -> Change:
+    """The change without its words. A subscriber that replays it drops the slot."""
+    route, fact = change.route, msgspec.json.decode(change.update, type=Update).fact
+    recipients = route.recipients if fact and route.kind != "amended" else []
+    kind: UpdateKind = "expired" if route.kind == "expired" else "retracted"
+    update = msgspec.json.encode(Update(route.seq, kind, fact and blank(fact)))
+    return Change(Route(route.seq, kind, recipients, route.slot), msgspec.Raw(update))

@@ -1,15 +1,18 @@
 """Claims, and how a message's drafts become them."""
 
-import re
+import string
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from factbus.models import SPEAKER, Audience, Kind, Message, Place, Tier, Time, normalise
 from memory.audiences import FLEET, audience_of, chat_key, digest
 from memory.drafts import Draft
-from memory.slots import Subject, as_text
+from memory.slots import Subject, as_text, with_subject
+
+_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "¿¡’？。，", " "))
 
 
 class Claim(Struct, kw_only=True, omit_defaults=True):
@@ -41,6 +44,8 @@ class Claim(Struct, kw_only=True, omit_defaults=True):
     session: str | None = None
     receipt: str | None = None  # None when a tool call made it
     message: str | None = None
+    # Set on what `forget` leaves in a slot: the last version, so that numbering carries on from it.
+    forgot_version: int = 0
 
     @property
     def order(self) -> tuple[datetime, str, str]:
@@ -92,7 +97,9 @@ def claims_of(
             agent=agent,
             source=place.channel,
             speaker=(message.sender_name or place.sender) if place.group else None,
-            asker=question.asker if question and _borrows(draft, message, question) else None,
+            asker=question.asker
+            if question and borrows(f"{draft.category} {draft.text}", message, question.text)
+            else None,
             session=message.session,
             receipt=receipt,
             message=message.id,
@@ -100,12 +107,19 @@ def claims_of(
     return list(claims.values())
 
 
-def _borrows(draft: Draft, message: Message, question: Question) -> bool:
-    said, asked, kept = (
-        set(re.findall(r"\w+", text.casefold()))
-        for text in (message.text or "", question.text, f"{draft.category} {draft.text}")
+def borrows(kept: str, answer: Message, question: str) -> bool:
+    """Whether what is kept of an answer has words that only its question had."""
+    held, asked, said = (
+        set(normalise(text).translate(_PUNCTUATION).split()) for text in (kept, question, answer.text or "")
     )
-    return bool(kept & asked - said - {SPEAKER})
+    return bool(held & asked - said - {SPEAKER})
+
+
+def moved(claim: Claim, place: Place) -> Claim:
+    """The claim as if it had been made at another spelling of its place."""
+    owner = place.handle if claim.owner and claim.place and claim.owner == claim.place.handle else claim.owner
+    topic = with_subject(claim.topic, Subject(claim.category, owner)) if owner else claim.topic
+    return replace(claim, place=place, owner=owner, topic=topic)
 
 
 def forget_key(home: str, prefix: str) -> str:

@@ -50,6 +50,8 @@ def versions(states: Iterable[State]) -> dict[int, Fact]:
 
 
 def step(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
+    if claim.forgot_version:
+        return _forget(state, claim, viewpoint)
     if claim.retract:
         return _retract(state, claim, viewpoint)
     if state and state.holds(claim.at) and _repeats(claim, state.fact.value):
@@ -94,7 +96,7 @@ def _begin(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
         version=previous.version + 1 if previous else 1,
         at=claim.at,
         expires_at=claim.expires_at,
-        supersedes=previous.id if previous else None,
+        supersedes=previous.id if previous and previous.key else None,
         written_by=claim.agent,
         source=claim.source,
         messages=_with([], claim.message),
@@ -155,6 +157,13 @@ def _retract(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
         held_at = state.held_at if state.empty else state.fact.at
     fact = replace(state.fact, at=claim.at)
     return replace(state, fact=fact, last_order=claim.order, empty=True, held_at=held_at, speakers=speakers)
+
+
+def _forget(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
+    """An empty slot that holds no words, only its version."""
+    wordless = _begin(None, claim, viewpoint)
+    version = max(claim.forgot_version, state.fact.version if state else 0)
+    return replace(wordless, fact=replace(wordless.fact, version=version), empty=True, speakers=[])
 
 
 def _text(claim: Claim) -> str:

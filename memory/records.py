@@ -6,9 +6,10 @@ import msgspec
 from msgspec import Struct, field
 
 from factbus.models import Correction, Handle, Id, InboxMessage, Profile, Tier, Time
-from factbus.operations import AuditEntry
+from factbus.operations import AuditEntry, PersonUpdate
 from memory.claims import Claim
 from memory.messages import StoredMessage
+from memory.zones import Zone
 
 
 class Reply(Struct, omit_defaults=True):
@@ -49,6 +50,7 @@ class Record(Struct, omit_defaults=True, forbid_unknown_fields=True):
     tier: tuple[str, str, Tier] | None = None  # audience, topic, tier
     letter: InboxEntry | None = None
     audit: Audited | None = None
+    zone: Zone | None = None
     watermark: tuple[Id, Time] | None = None
     end: int | None = None  # the number of lines before this one
 
@@ -64,3 +66,9 @@ class Correct(Correction, kw_only=True):
     """A correction, with the id from its URL."""
 
     id: Id
+
+
+class ChangePerson(PersonUpdate, kw_only=True):
+    """A change to a person, with the handle from its URL."""
+
+    handle: Handle

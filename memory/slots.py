@@ -7,6 +7,7 @@ import msgspec
 
 from factbus.models import SPEAKER, Kind, normalise
 from memory.audiences import KEY_LENGTH, Viewpoint, digest
+from memory.handles import usual_handle
 
 _NO_ITEM = "0" * KEY_LENGTH
 
@@ -72,9 +73,15 @@ def subjects(category: str, viewpoint: Viewpoint) -> list[Subject]:
     if place is None:
         return [Subject(category)]
     owner, _, rest = category.partition("'s ")
+    owner = usual_handle(owner) if owner.partition(":")[0].strip() and ":" in owner else owner
     if place.group is None:
         return [Subject(rest or SPEAKER) if owner in viewpoint.handles else Subject(category)]
-    if owner.startswith(f"{place.channel}:"):
+    if owner.startswith(f"{place.channel}:") and owner.partition(":")[2]:
         return [Subject(rest or SPEAKER, owner)]
     own = Subject(category, place.handle)
     return [own] if normalise(category) == SPEAKER else [own, Subject(category)]
+
+
+def personal(topic: str, category: str) -> str:
+    """The topic that a group's fact has in its speaker's own view."""
+    return with_subject(topic, Subject(category))

@@ -5,7 +5,7 @@ each group slot whose current claim is theirs, and of the rows on one topic only
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from factbus.models import UpdateKind
 from memory.audiences import SPACE, group_key, handle_key, person_key
 from memory.changes import Log, blank
 from memory.fold import State, alike
-from memory.slots import Slot, Subject, with_subject
+from memory.slots import Slot, Subject, personal, with_subject
 
 
 class Position(NamedTuple):
@@ -36,7 +36,7 @@ class Row(Struct):
     def slot(self) -> Slot:
         """The slot that this row shows, which for a person's row may be a group's."""
         fact = self.state.fact
-        if fact.channel is None or fact.group is None:
+        if self.own or fact.channel is None or fact.group is None:
             return Slot(self.audience, self.topic)
         subject = Subject(fact.bare_category, fact.about)
         return Slot(group_key(fact.channel, fact.group), with_subject(self.topic, subject))
@@ -52,7 +52,7 @@ def placed(slot: Slot, state: State | None, persons: Mapping[str, list[str]]) ->
         return {}
     rows = {Position(*slot): state}
     if state.fact.audience == "group":
-        topic = with_subject(slot.topic, Subject(state.fact.bare_category))
+        topic = personal(slot.topic, state.fact.bare_category)
         for speaker in state.speakers:
             if state.fact.about in (None, speaker):
                 # The first speaker's words are in it. Naming all the others in each row would be quadratic.
@@ -104,8 +104,11 @@ class Views:
     def put(self, position: Position, slot_id: str, state: State | None) -> None:
         self._edits[position][slot_id] = state
 
-    def announce(self, log: Log, now: datetime, *, erasing: bool = False) -> None:
-        """Apply the edits, and log one change for each thing that some audience must hear."""
+    def announce(self, log: Log, now: datetime, removed_from: Container[str] = ()) -> None:
+        """Apply the edits, and log one change for each thing that some recipient must hear.
+
+        `removed_from` holds the ids of slots that words were removed from. Their changes tell no old words.
+        """
         news: dict[tuple[UpdateKind, str], _News] = {}
         for position, edits in self._edits.items():
             for slot_id, old, new in self._apply(position, edits, now):
@@ -115,16 +118,16 @@ class Views:
                 if row.own:
                     heard.append((SPACE, old and old.live, new and new.live))
                 for audience, saw, sees in heard:
-                    if told := _difference(old if saw else None, new, bool(sees), erasing):
+                    if told := _difference(old if saw else None, new, bool(sees), slot_id in removed_from):
                         item = news.setdefault((told[0], slot_id), _News(told[1], [], []))
                         item.recipients.append(audience)
                         if new and audience == SPACE:
                             item.rows.append(new)
         self._edits.clear()
         # Removals first, so that nobody holds two values of one thing even for a moment.
-        for (kind, _), item in sorted(news.items(), key=lambda pair: pair[0][0] in ("fact", "amended")):
+        for (kind, slot_id), item in sorted(news.items(), key=lambda pair: pair[0][0] in ("fact", "amended")):
             state = item.state
-            if erasing and kind != "fact":
+            if slot_id in removed_from and kind != "fact":
                 seq = log.add(kind, item.recipients, fact=blank(state.fact))
             else:
                 seq = log.add(
@@ -158,15 +161,15 @@ class Views:
 
 
 def _difference(
-    seen: Row | None, new: Row | None, sees: bool, erasing: bool
+    seen: Row | None, new: Row | None, sees: bool, blanked: bool
 ) -> tuple[UpdateKind, State] | None:
     if new is None or not sees:
         if seen is None:
             return None
         lapsed = new is not None and not new.live and not new.state.empty
         return "expired" if lapsed else "retracted", seen.state
-    # An erasure blanks the slot's past changes, so what remains of it is told afresh.
-    if seen is None or erasing or _identity(seen) != _identity(new):
+    # A blanked change reads as a retraction, so what remains in its slot is told afresh.
+    if seen is None or blanked or _identity(seen) != _identity(new):
         return "fact", new.state
     if (seen.state.fact, seen.state.sessions) != (new.state.fact, new.state.sessions):
         return "amended", new.state

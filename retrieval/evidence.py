@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from language.dates import named_period
+from language.keywords import keywords
 from language.words import words
 from retrieval.index import Rows, Vector
 from retrieval.pool import Mask, Pool
-from retrieval.terms import terms
 from runtime.settings import DAY
 
 Scores = NDArray[np.float32]
@@ -40,7 +40,7 @@ class Evidence:
     ) -> None:
         if len(question) > 2 * QUESTION_END:
             question = f"{question[:QUESTION_END]} {question[-QUESTION_END:]}"
-        self.pool, self.question, self.terms = pool, question, terms(question)
+        self.pool, self.question, self.terms = pool, question, keywords(question)
         self.count = int(np.count_nonzero(live))
         self.lengths = pool.column("length")
         self.cosines = pool.cosines(vector)
@@ -60,17 +60,17 @@ class Evidence:
 
     def _fuse(self, live: Mask) -> Scores:
         usual_length = max(1.0, float(self.lengths[live].mean()))
-        keywords = self.matched * live / (1 - LENGTH_DAMPING + LENGTH_DAMPING / usual_length * self.lengths)
-        keywords *= min(KEYWORD, MOST_KEYWORD_POINTS / max(1.0, float(keywords.max())))
-        meaning = keywords
+        by_words = self.matched * live / (1 - LENGTH_DAMPING + LENGTH_DAMPING / usual_length * self.lengths)
+        by_words *= min(KEYWORD, MOST_KEYWORD_POINTS / max(1.0, float(by_words.max())))
+        meaning = by_words
         if len(cosines := self.cosines[self.embedded]):
             usual = float(cosines.sum(dtype=np.float64)) / (len(cosines) + UNSEEN_FACTS)
             spread = max(float(cosines.std()), LEAST_SPREAD)
             meaning = (self.cosines - usual) / spread
             # Until a fact has its vector, its share of the keywords stands for its share of the best meaning.
-            guess = np.maximum(keywords, self.coverage * (float(cosines.max()) - usual) / spread)
+            guess = np.maximum(by_words, self.coverage * (float(cosines.max()) - usual) / spread)
             np.copyto(meaning, guess, where=~self.embedded)
-        points: Scores = (keywords + meaning).astype(np.float32, copy=False)
+        points: Scores = (by_words + meaning).astype(np.float32, copy=False)
         return points
 
     def _favour(self, now: datetime, asker: str | None) -> Scores:

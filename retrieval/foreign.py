@@ -6,12 +6,12 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from language.keywords import keywords
 from language.wordlists import word_lists
 from language.words import words
-from retrieval.terms import terms
 
-_ENGLISH = word_lists(__package__)["english"]
-_OTHER_LANGUAGES = word_lists(__package__)["other_languages"]
+_ENGLISH = word_lists("language")["english"]
+_OTHER_LANGUAGES = word_lists("language")["other_languages"]
 
 _LAST_LATIN = "\u024f"
 _SHARED = frozenset({"a", "am", "an", "as", "do", "i", "im", "in", "me", "no", "on", "so", "to", "was"})
@@ -37,7 +37,7 @@ def is_foreign(text: str, count_tokens: Callable[[str], int]) -> bool:
 
 def spelling_vector(text: str, size: int) -> NDArray[np.float32]:
     """Near the vectors of texts that share its words or parts of them, and far from all others."""
-    grams = [term[start : start + 4] for term in terms(text) for start in range(max(1, len(term) - 3))]
+    grams = [term[start : start + 4] for term in keywords(text) for start in range(max(1, len(term) - 3))]
     hashes = np.array([crc32(gram.encode()) for gram in grams or [text]], np.uint32)
     # Several places for each part, so that one chance collision counts for little.
     mixed = np.outer(hashes, _SPREAD).ravel() >> 8

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from factbus.models import SPEAKER, Fact, normalise
+from language.keywords import keywords
 from language.words import words
-from retrieval.terms import terms
 from retrieval.timeline import Timeline
 
 Vector = NDArray[np.float32]
@@ -138,7 +138,7 @@ class Index:
         fact, row = entry.fact, len(self.entries)
         self.entries.append(entry)
         self._rows[fact.slot] = row
-        found = keywords(entry)
+        found = found_by(entry)
         for label in (*found, *_fields(entry)):
             self._postings[label].append(row)
         if fact.kind != "note":
@@ -161,14 +161,14 @@ class Index:
             self.set_vector(fact.slot, vector)
 
 
-def keywords(entry: Item) -> set[str]:
+def found_by(entry: Item) -> set[str]:
     """What an entry is found by. A note's category and key, and a speaker's handle, say nothing."""
     fact = entry.fact
     text = f"{entry.speaker or ''} {entry.words}"
     if fact.kind == "note":
-        return terms(text)
+        return keywords(text)
     subject = "" if fact.bare_category == SPEAKER else fact.bare_category
-    return terms(f"{text} {subject} {fact.key} {_plain(fact.value)}")
+    return keywords(f"{text} {subject} {fact.key} {_plain(fact.value)}")
 
 
 def _quantise(vector: Vector) -> tuple[NDArray[np.int8], float]:
@@ -188,7 +188,7 @@ def _fields(entry: Item) -> list[Label]:
     if entry.sessions:
         labels += [("session", session) for session in entry.sessions]
     if entry.speaker:
-        labels += [("speaker", term) for term in terms(entry.speaker)]
+        labels += [("speaker", term) for term in keywords(entry.speaker)]
     if entry.fact.about:
         labels.append(("about", entry.fact.about))
     return labels

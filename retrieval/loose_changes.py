@@ -3,13 +3,13 @@
 import re
 
 from factbus.models import SPEAKER, Fact, normalise
+from language.keywords import keywords
 from retrieval.pool import Mask, Pool
-from retrieval.terms import terms
 from retrieval.updates import TELLS_OF_CHANGE
 
 _OF_EVENTS = ("date", "time", "status")
 _LEAVES = re.compile(r"\b(?:left|sold|quit|(?:moved|switched) from) (?:my |our |the )?(\w+)", re.I)
-_CUES = terms("left sold quit moved switched")
+_CUES = keywords("left sold quit moved switched")
 
 
 def with_loose_changes(pool: Pool, wanted: Mask, rows: list[int]) -> list[int]:
@@ -41,12 +41,12 @@ def _of_event(pool: Pool, later: Mask, fact: Fact) -> list[int]:
 
 def _of_value(pool: Pool, later: Mask, fact: Fact) -> list[int]:
     """For "I drive a Subaru Outback", the same speaker's "I sold the Subaru"."""
-    value = terms(fact.value)
+    value = keywords(fact.value)
     rows = later & pool.mask(value) & pool.mask(_CUES)
     return [
         row
         for row in rows.nonzero()[0].tolist()
         if (entry := pool.entry(row)).fact.kind == "note"
         and entry.speaker == fact.speaker
-        and value & terms(" ".join(_LEAVES.findall(entry.words)))
+        and value & keywords(" ".join(_LEAVES.findall(entry.words)))
     ]

@@ -3,9 +3,9 @@
 import re
 from functools import cache
 
+from language.keywords import keywords
 from retrieval.evidence import Evidence
-from retrieval.index import Item, keywords
-from retrieval.terms import terms
+from retrieval.index import Item, found_by
 
 WINDOW = 10  # only this many top places are reordered
 ALIKE = 0.2  # the least cosine between two notes on one thing
@@ -32,7 +32,7 @@ def newer_first(evidence: Evidence, rows: list[int]) -> list[int]:
     facts = {row: pool.entry(row).fact for row in waiting}
     points = {row: float(evidence.points[row]) for row in waiting}
     field = max(0, sorted(points.values())[-FIELD]) if len(points) >= FIELD else 0
-    found = cache(lambda row: keywords(pool.entry(row)))
+    found = cache(lambda row: found_by(pool.entry(row)))
 
     def updates(new: int, old: int) -> bool:
         return (
@@ -66,5 +66,7 @@ def _lookalike(asked: set[str], newer: Item, new: set[str], older: Item, old: se
         return True
     if max(len(new), len(old)) >= LONG and 2 * len(new & old) < len(old):
         return False
-    names = terms(" ".join(word for word in older.words.split() if not (word.isalpha() and word.islower())))
+    names = keywords(
+        " ".join(word for word in older.words.split() if not (word.isalpha() and word.islower()))
+    )
     return bool(lost & names) or not TELLS_OF_CHANGE.search(newer.words)

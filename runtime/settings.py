@@ -2,10 +2,13 @@
 
 import math
 import os
+from datetime import tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 from msgspec.structs import fields, replace
+from tzlocal import get_localzone
 
 from factbus._local import read_local
 from factbus.errors import Invalid
@@ -32,6 +35,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     embedder_url: str | None = None
     embedder_key: str | None = None
 
+    timezone: str | None = None
     hooks_space: str = "default"
     slack_secret: str | None = None
     telegram_secret: str | None = None
@@ -46,6 +50,14 @@ class Settings(Struct, frozen=True, kw_only=True):
     @property
     def extractor(self) -> str:
         return f"model {self.model}" if self.model else "built-in"
+
+    @property
+    def zone(self) -> tzinfo:
+        """The zone of people who have none of their own."""
+        try:
+            return ZoneInfo(self.timezone) if self.timezone else get_localzone()
+        except (KeyError, ValueError, OSError):
+            raise Invalid("set FACTBUS_TIMEZONE to a time zone such as Europe/Oslo or UTC") from None
 
 
 _USUAL_VARIABLES = {
@@ -86,7 +98,9 @@ def read_options() -> Settings:
     router_key = os.environ.get("OPENROUTER_API_KEY", "").strip()
     if router_key and not given.keys() & {"model_url", "model_key"}:
         given |= {"model_url": OPENROUTER, "model_key": router_key}
-    return Settings(**given)
+    settings = Settings(**given)
+    assert settings.zone  # a wrong one is refused at the start
+    return settings
 
 
 def _number(name: str, text: str, kind: type) -> float:

@@ -1,6 +1,7 @@
 """The audit log."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from typing import LiteralString
 
 import msgspec
@@ -47,6 +48,27 @@ async def read(space: Space, query: AuditQuery) -> list[AuditEntry]:
         **msgspec.structs.asdict(query) | {"category": _key(query.category), "key": _key(query.key)},
     )
     return [msgspec.json.decode(body, type=Audited).entry for (body,) in found]
+
+
+async def of_key(space: Space, category: str, key: str, since: datetime) -> list[Audited]:
+    found = await space.rows(
+        """SELECT body::text FROM factbus.audit
+           WHERE key = %(key)s AND space = %(space)s AND at >= %(since)s AND category = %(category)s""",
+        category=_key(category),
+        key=_key(key),
+        since=since,
+    )
+    return [msgspec.json.decode(body, type=Audited) for (body,) in found]
+
+
+async def rewrite(transaction: Transaction, records: list[Audited]) -> None:
+    if records:
+        await transaction.rows(
+            """INSERT INTO factbus.audit (space, agent, action, erasure_keys, at, id, body)
+               SELECT %(space)s, '', '', '{}', * FROM unnest(%(at)s::timestamptz[], %(id)s::text[], %(body)s::json[])
+               ON CONFLICT (space, at, id) DO UPDATE SET body = excluded.body""",
+            **as_columns("at id body", [(one.entry.at, one.id, as_json(one)) for one in records]),
+        )
 
 
 def _key(name: str | None) -> str | None:

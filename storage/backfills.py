@@ -1,6 +1,6 @@
 """The progress of long work, such as embedding every fact again."""
 
-from typing import NamedTuple
+from typing import LiteralString, NamedTuple
 
 from factbus.operations import Backfill
 from storage.database import Database, Space, Transaction
@@ -19,22 +19,21 @@ async def next_steps(database: Database) -> list[Step]:
     return [Step(*row) for row in found]
 
 
-async def advance(transaction: Transaction, step: Step, position: str | None, count: int) -> None:
-    """Record a step, unless another worker was first. A `position` of None ends the backfill."""
-    this = {"name": step.name, "old": step.position}
-    if position is None:
-        await transaction.rows(
-            "DELETE FROM factbus.backfills WHERE (space, name, position) = (%(space)s, %(name)s, %(old)s)",
-            **this,
-        )
-    else:
-        await transaction.rows(
-            """UPDATE factbus.backfills SET position = %(new)s, done = least(done + %(count)s, total)
-               WHERE (space, name, position) = (%(space)s, %(name)s, %(old)s)""",
-            new=position,
-            count=count,
-            **this,
-        )
+async def advance(transaction: Transaction, step: Step, position: str | None, count: int) -> bool:
+    """Record a step, and return False if another worker was first. A `position` of None ends the backfill."""
+    change: LiteralString = (
+        "DELETE FROM factbus.backfills"
+        if position is None
+        else "UPDATE factbus.backfills SET position = %(new)s, done = least(done + %(count)s, total)"
+    )
+    found = await transaction.rows(
+        f"{change} WHERE (space, name, position) = (%(space)s, %(name)s, %(old)s) RETURNING 1",
+        name=step.name,
+        old=step.position,
+        new=position,
+        count=count,
+    )
+    return bool(found)
 
 
 async def progress(space: Space) -> list[Backfill]:

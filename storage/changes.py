@@ -1,16 +1,25 @@
 """The change log."""
 
+from collections.abc import Collection
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, LiteralString, NamedTuple
 
 import msgspec
 
 from memory.changes import Change, Route
 from storage.database import Database, Space, Transaction
-from storage.params import as_columns, as_json
+from storage.params import as_array, as_columns, as_json
 
 PAGE = 1000
 _decode_route = msgspec.json.Decoder(Route).decode
+
+
+_INSERT: LiteralString = """
+    INSERT INTO factbus.changes (space, seq, kind, recipients, erasure_keys, fact, route, body)
+    SELECT %(space)s, seq, kind, string_to_array(recipients, ' '), string_to_array(erasure_keys, ' '), fact, route, body
+    FROM unnest(%(seq)s::bigint[], %(kind)s::text[], %(recipients)s::text[], %(erasure_keys)s::text[],
+                %(fact)s::text[], %(route)s::json[], %(body)s::json[])
+        AS new (seq, kind, recipients, erasure_keys, fact, route, body)"""
 
 
 class Span(NamedTuple):
@@ -21,31 +30,31 @@ class Span(NamedTuple):
 
 
 async def append(transaction: Transaction, changes: list[Change]) -> None:
-    rows = []
-    for change in changes:
-        route, body = change.route, bytes(change.update).decode()
-        rows.append(
-            (
-                route.seq,
-                route.kind,
-                " ".join(route.recipients),
-                " ".join(route.erasure_keys),
-                as_json(route),
-                body,
-            )
-        )
     await transaction.change(
-        "UPDATE factbus.spaces SET seq = %(seq)s WHERE name = %(space)s", seq=rows[-1][0]
+        "UPDATE factbus.spaces SET seq = %(seq)s, written_at = greatest(written_at, now()) WHERE name = %(space)s",
+        seq=changes[-1].route.seq,
     )
-    await transaction.change(
-        """INSERT INTO factbus.changes
-           SELECT %(space)s, seq, now(), kind,
-                  string_to_array(recipients, ' '), string_to_array(erasure_keys, ' '), route, body
-           FROM unnest(%(seq)s::bigint[], %(kind)s::text[], %(recipients)s::text[], %(erasure_keys)s::text[],
-                       %(route)s::json[], %(body)s::json[])
-               AS new (seq, kind, recipients, erasure_keys, route, body)""",
-        **as_columns("seq kind recipients erasure_keys route body", rows),
+    await transaction.change(_INSERT, **_columns(changes))
+
+
+async def rewrite(transaction: Transaction, changes: list[Change]) -> None:
+    """Put these in place of the changes with their `seq`."""
+    await transaction.rows(
+        f"""{_INSERT} ON CONFLICT (space, seq) DO UPDATE
+            SET kind = excluded.kind, recipients = excluded.recipients, erasure_keys = excluded.erasure_keys,
+                fact = excluded.fact, route = excluded.route, body = excluded.body""",
+        **_columns(changes),
     )
+
+
+async def of_facts(space: Space, fact_ids: Collection[str]) -> list[Change]:
+    """The changes that hold the words of these facts."""
+    found = await space.rows(
+        """WITH named AS MATERIALIZED (SELECT * FROM factbus.changes WHERE fact = ANY (%(ids)s::text[]))
+           SELECT route::text, body::text FROM named WHERE space = %(space)s""",
+        ids=as_array(fact_ids),
+    )
+    return decode(found)
 
 
 async def span(space: Space) -> Span:
@@ -111,3 +120,12 @@ async def trim(transaction: Transaction, before: datetime) -> None:
 
 def decode(found: list[tuple[Any, ...]]) -> list[Change]:
     return [Change(_decode_route(route), msgspec.Raw(body)) for route, body in found]
+
+
+def _columns(changes: list[Change]) -> dict[str, str]:
+    rows = []
+    for change in changes:
+        route = change.route
+        keys = " ".join(route.recipients), " ".join(route.erasure_keys)
+        rows.append((route.seq, route.kind, *keys, route.fact, as_json(route), bytes(change.update).decode()))
+    return as_columns("seq kind recipients erasure_keys fact route body", rows)

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import msgspec
 
-from memory.audiences import place_keys
+from memory.audiences import chat_key, place_keys
 from memory.claims import Claim
+from memory.messages import StoredMessage
 from storage.database import Space, Transaction
 from storage.params import as_columns, as_json
 
@@ -38,23 +39,37 @@ async def load(space: Space, filed: Iterable[tuple[str, str]]) -> list[Claim]:
     return [_decode(body) for (body,) in found]
 
 
-async def topics(space: Space, homes: list[str], prefix: str = "") -> list[str]:
-    found = await space.rows(
-        """SELECT DISTINCT topic FROM factbus.claims
-           WHERE space = %(space)s AND home = ANY (%(homes)s) AND topic >= %(prefix)s AND topic < %(prefix)s || '~'""",
-        homes=homes,
-        prefix=prefix,
-    )
-    return [topic for (topic,) in found]
-
-
-async def remove(transaction: Transaction, filed: Iterable[tuple[str, str, str]]) -> None:
-    """Remove the claims with each home, topic and id. An empty id stands for all."""
+async def remove(transaction: Transaction, claims: Iterable[Claim]) -> None:
     await transaction.rows(
         """DELETE FROM factbus.claims WHERE ctid = ANY (ARRAY(
                SELECT c.ctid FROM json_array_elements(%(filed)s::json) f, LATERAL (
                    SELECT ctid FROM factbus.claims
-                   WHERE space = %(space)s AND home = f->>0 AND topic = f->>1
-                     AND id >= f->>2 AND id < (f->>2) || '~' OFFSET 0) c))""",
-        filed=as_json(list(filed)),
+                   WHERE space = %(space)s AND home = f->>0 AND topic = f->>1 AND id = f->>2 OFFSET 0) c))""",
+        filed=as_json([(claim.home, claim.topic, claim.id) for claim in claims]),
     )
+
+
+async def in_groups(space: Space, speakers: list[str], name_key: str) -> list[Claim]:
+    """What these speakers have claimed in any group, under keys of this name."""
+    found = await space.rows(
+        """SELECT body::text FROM factbus.claims
+           WHERE speaker = ANY (%(speakers)s) AND space = %(space)s AND speaker <> home AND home <> 'fleet'
+             AND substr(topic, 25, 24) = %(name_key)s""",
+        speakers=speakers,
+        name_key=name_key,
+    )
+    return [_decode(body) for (body,) in found]
+
+
+async def of_messages(space: Space, stored: Iterable[StoredMessage]) -> list[Claim]:
+    """The claims that these messages made, and that still stand."""
+    filed = [(chat_key(one.message.place), *claim) for one in stored if one.message for claim in one.claims]
+    if not filed:
+        return []
+    found = await space.rows(
+        """SELECT c.body::text FROM json_array_elements(%(filed)s::json) f, LATERAL (
+               SELECT body FROM factbus.claims
+               WHERE space = %(space)s AND home = f->>0 AND topic = f->>1 AND id = f->>2 OFFSET 0) c""",
+        filed=as_json(filed),
+    )
+    return [_decode(body) for (body,) in found]

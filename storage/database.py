@@ -1,8 +1,10 @@
 """Connections to Postgres, and the transaction that every write to a space runs in."""
 
 import re
+import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any, LiteralString, Self
 
@@ -104,15 +106,16 @@ class Database:
         """One writer at a time per space, so that `seq` order is commit order."""
         async with self.connection() as connection, connection.transaction():
             # The timeouts free the lock when its holder is frozen or cut off.
-            query: LiteralString = f"""SELECT seq, watermarked, {schema.NEWEST},
+            query: LiteralString = f"""SELECT seq, watermarked, clock_timestamp(), written_at > now() + interval '5 s',
+                              {schema.NEWEST},
                               set_config('idle_in_transaction_session_timeout', '10s', true),
                               set_config('tcp_user_timeout', '10s', true)
                        FROM factbus.spaces WHERE name = %(name)s FOR NO KEY UPDATE"""
             found = await _fetch(connection, query, {"name": name})
             if not found:
                 raise NotFound("there is no such space")
-            schema.check(found[0][2])
-            transaction = Transaction(self, name, connection, *found[0][:2])
+            schema.check(found[0][4])
+            transaction = Transaction(self, name, connection, *found[0][:4])
             yield transaction
             await transaction.send()
 
@@ -121,7 +124,7 @@ class Database:
         """Several reads of one moment."""
         async with self.connection() as connection, connection.transaction():
             await connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            query = "SELECT seq, watermarked FROM factbus.spaces WHERE name = %(name)s"
+            query = "SELECT seq, watermarked, now(), false FROM factbus.spaces WHERE name = %(name)s"
             [found] = await _fetch(connection, query, {"name": name})
             yield Transaction(self, name, connection, *found)
 
@@ -139,13 +142,26 @@ class Space:
 
 class Transaction(Space):
     def __init__(
-        self, database: Database, name: str, connection: Connection, seq: int, watermarked: bool
+        self,
+        database: Database,
+        name: str,
+        connection: Connection,
+        seq: int,
+        watermarked: bool,
+        now: datetime,
+        clock_was_fast: bool,
     ) -> None:
         super().__init__(database, name)
         self.seq = seq
         self.watermarked = watermarked
+        self.clock_was_fast = clock_was_fast
+        self._started = now.astimezone(UTC), time.monotonic()
         self._connection = connection
         self._unsent: dict[LiteralString, dict[str, object]] = {}
+
+    def now(self) -> datetime:
+        """By Postgres's clock, which all resolvers share."""
+        return self._started[0] + timedelta(seconds=time.monotonic() - self._started[1])
 
     async def rows(self, query: LiteralString, **params: object) -> list[TupleRow]:
         await self.send()

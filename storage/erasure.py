@@ -4,28 +4,30 @@ from typing import LiteralString
 
 import msgspec
 
-from factbus.models import Place, Update
+from factbus.models import Place
 from factbus.operations import Erased
 from memory.audiences import SPACE
-from memory.changes import Route, blank
+from memory.changes import blanked
 from memory.messages import erased
 from storage import changes
 from storage.database import Transaction
-from storage.params import as_json
 
 _TOMBSTONE: LiteralString = """
-    UPDATE factbus.messages SET speaker = NULL, chat = NULL, status = %(status)s,
+    UPDATE factbus.messages SET speaker = NULL, chat = NULL, at = NULL, future_at = NULL, keywords = NULL,
+        status = %(status)s,
         body = json_build_object('id', id, 'status', %(status)s::text, 'reason', %(reason)s::text)"""
 _RECEIPT = {"status": erased("").status, "reason": erased("").reason}
 
 
 async def remove_messages(transaction: Transaction, keys: list[str]) -> int:
     found = await transaction.rows(
-        f"""{_TOMBSTONE} WHERE ctid = ANY (ARRAY(
+        f"""WITH erased AS ({_TOMBSTONE} WHERE ctid = ANY (ARRAY(
                 SELECT ctid FROM factbus.messages WHERE speaker = ANY (%(keys)s) AND space = %(space)s UNION
                 SELECT ctid FROM factbus.messages
                 WHERE chat = ANY (%(keys)s) AND space = %(space)s AND chat <> speaker))
-            RETURNING 1""",
+                RETURNING id),
+            vectors AS (DELETE FROM factbus.vectors WHERE space = %(space)s AND slot = ANY (ARRAY(TABLE erased)))
+            TABLE erased""",
         keys=keys,
         **_RECEIPT,
     )
@@ -59,20 +61,8 @@ async def blank_changes(transaction: Transaction, keys: list[str]) -> None:
             keys=keys,
         )
     ):
-        rows = []
-        for change in page:
-            fact, after = msgspec.json.decode(change.update, type=Update).fact, change.route.seq
-            route = Route(after, "retracted", change.route.recipients if fact else [], change.route.slot)
-            body = Update(after, "retracted", fact and blank(fact))
-            rows.append({"seq": after, "recipients": route.recipients, "route": route, "body": body})
-        await transaction.rows(
-            """INSERT INTO factbus.changes (space, kind, erasure_keys, seq, recipients, route, body)
-               SELECT %(space)s, 'retracted', '{}', * FROM json_to_recordset(%(rows)s::json)
-                   AS (seq bigint, recipients text[], route json, body json)
-               ON CONFLICT (space, seq) DO UPDATE SET kind = excluded.kind, erasure_keys = excluded.erasure_keys,
-                   recipients = excluded.recipients, route = excluded.route, body = excluded.body""",
-            rows=as_json(rows),
-        )
+        await changes.rewrite(transaction, [blanked(change) for change in page])
+        after = page[-1].route.seq
 
 
 async def remove_records(transaction: Transaction, keys: list[str]) -> None:
@@ -80,6 +70,9 @@ async def remove_records(transaction: Transaction, keys: list[str]) -> None:
     await transaction.rows(
         """WITH audit AS (
                DELETE FROM factbus.audit WHERE space = %(space)s AND (%(all)s OR erasure_keys && %(keys)s::text[])),
+           words AS (
+               DELETE FROM factbus.removed_words
+               WHERE space = %(space)s AND (%(all)s OR erasure_keys && %(keys)s::text[])),
            inbox AS (
                DELETE FROM factbus.inbox WHERE space = %(space)s AND (%(all)s OR erasure_keys && %(keys)s::text[]))
            UPDATE factbus.replies SET erasure_keys = '{}', body = json_build_object(
@@ -101,6 +94,7 @@ async def remove_space(transaction: Transaction, seq: int) -> Erased:
             vectors AS (DELETE FROM factbus.vectors WHERE space = %(space)s),
             changes AS (DELETE FROM factbus.changes WHERE space = %(space)s),
             handles AS (DELETE FROM factbus.handles WHERE space = %(space)s),
+            zones AS (DELETE FROM factbus.zones WHERE space = %(space)s),
             agents AS (UPDATE factbus.agents SET profile = DEFAULT, version = DEFAULT WHERE space = %(space)s),
             log AS (UPDATE factbus.spaces SET trimmed = %(seq)s, regrouped = regrouped + 1 WHERE name = %(space)s)
             SELECT (SELECT count(*) FROM messages), (SELECT count(*) FROM claims)""",

@@ -25,6 +25,8 @@ _WATERMARKS: LiteralString = (
     "SELECT json_build_array(key, at)::text FROM factbus.watermarks WHERE space = %(space)s"
 )
 
+_ZONES: LiteralString = """SELECT json_build_object('handle', handle, 'chosen', chosen, 'zone', zone, 'at', at)::text
+    FROM factbus.zones WHERE space = %(space)s"""
 _OF_SPACE: list[tuple[str, LiteralString]] = [
     ("agent", _AGENTS),
     ("person", _PERSONS),
@@ -33,6 +35,7 @@ _OF_SPACE: list[tuple[str, LiteralString]] = [
     ("tier", _TIERS),
     ("letter", "SELECT body::text, read FROM factbus.inbox WHERE space = %(space)s"),
     ("audit", "SELECT body::text FROM factbus.audit WHERE space = %(space)s"),
+    ("zone", _ZONES),
     ("watermark", _WATERMARKS),
 ]
 _OF_PERSON: list[tuple[str, LiteralString]] = [
@@ -41,6 +44,7 @@ _OF_PERSON: list[tuple[str, LiteralString]] = [
     ("claim", _CLAIMS + " AND home = ANY (%(keys)s)" + _SAID),
     ("claim", _CLAIMS + " AND speaker = ANY (%(keys)s) AND speaker <> home" + _SAID),
     ("tier", _TIERS + " AND audience = ANY (%(keys)s)"),
+    ("zone", _ZONES + " AND handle = ANY (%(handles)s)"),
     ("watermark", _WATERMARKS + " AND split_part(key, ':', 1) = ANY (%(keys)s)"),
 ]
 

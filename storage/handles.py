@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from factbus.models import Place
-from memory.audiences import Viewpoint
+from memory.audiences import Viewpoint, handle_key
 from storage.database import Space, Transaction
 from storage.params import as_array
 
@@ -35,3 +35,15 @@ async def save(transaction: Transaction, person: list[str]) -> None:
             "INSERT INTO factbus.handles SELECT %(space)s, unnest(%(person)s::text[]), %(person)s::text[]",
             person=person,
         )
+
+
+async def unheard(space: Space, handles: list[str]) -> list[str]:
+    """Those of these handles from which no message and no claim is stored."""
+    found = await space.rows(
+        """SELECT handle FROM unnest(%(handles)s::text[], %(keys)s::text[]) AS asked (handle, key)
+           WHERE NOT EXISTS (SELECT FROM factbus.messages WHERE speaker = key AND space = %(space)s OFFSET 0)
+             AND NOT EXISTS (SELECT FROM factbus.claims WHERE space = %(space)s AND home = key OFFSET 0)""",
+        handles=handles,
+        keys=[handle_key(handle) for handle in handles],
+    )
+    return [handle for (handle,) in found]

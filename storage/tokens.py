@@ -11,6 +11,7 @@ from factbus.errors import NotFound
 from factbus.models import Place, Role
 from memory.audiences import token_key
 from memory.changes import Log
+from memory.handles import usual_place
 from storage import changes, schema
 from storage.database import Database, Space
 from storage.params import as_array, as_json
@@ -63,7 +64,7 @@ async def create(
         agent=agent,
         display_name=display_name,
         role=role,
-        place=place and as_json(place),
+        place=place and as_json(usual_place(place)),
     )
     return token
 
@@ -81,9 +82,7 @@ async def callers(database: Database, tokens: list[str]) -> list[Caller | None]:
     if found:
         schema.check(found[0][0])
     by_hash = {
-        hashed: Caller(
-            token_id, space, agent, name, role, place and msgspec.json.decode(place, type=Place), *marks
-        )
+        hashed: Caller(token_id, space, agent, name, role, _usual(place), *marks)
         for _, hashed, token_id, space, agent, name, role, place, *marks in found
     }
     return [by_hash.get(_hash(token)) for token in tokens]
@@ -127,6 +126,10 @@ async def revoke(database: Database, id_or_token: str) -> None:
         log = Log(transaction.seq)
         log.add("reload", [token_key(token_id)])
         await changes.append(transaction, log.changes)
+
+
+def _usual(place: str | None) -> Place | None:
+    return usual_place(msgspec.json.decode(place, type=Place)) if place else None
 
 
 def _hash(token: str) -> str:

@@ -88,3 +88,11 @@ async def load(space: Space, embedder: str, slot_ids: Collection[str]) -> dict[s
         slots=as_array(slot_ids),
     )
     return dict(found)
+
+
+async def remove(transaction: Transaction, receipts: Collection[str]) -> None:
+    if receipts:
+        await transaction.rows(
+            "DELETE FROM factbus.vectors WHERE space = %(space)s AND slot = ANY (%(ids)s::text[])",
+            ids=as_array(receipts),
+        )

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+import msgspec
 import psycopg
 import redis
 
@@ -148,6 +149,7 @@ class Space:
     def __init__(self, stack, name):
         self.stack, self.name = stack, name
         self._open = []
+        self.markers = set()
         self.admin_token = self.token("root", "admin")
         self.client = self.connect(self.admin_token)
         self.http = self.http_with(self.admin_token)
@@ -184,6 +186,23 @@ class Space:
         """The texts of the current facts that can be seen from there, as one."""
         return " | ".join(sorted(fact.text for fact in self.client.facts(place, scope=scope).facts))
 
+    def everything_readable(self, places=()):
+        """What an admin gets from every read and replay, at these places too, as one text."""
+        wheres = [{}, *(msgspec.to_builtins(place) for place in places)]
+        replies = [
+            self.http.get(path) for path in ("/v1/export", "/v1/audit?limit=1000", "/v1/console/facts")
+        ]
+        replies += [self.http.get(f"/v1/console/facts/{fact['id']}") for fact in replies[-1].json()["facts"]]
+        for where in wheres:
+            for query in ("what do you know about me?", "continue where we left off"):
+                replies.append(self.http.post("/v1/context", json=where | {"query": query, "budget": 9000}))
+        texts = [reply.raise_for_status().text for reply in replies]
+        # No feed replays past a link, so the log and its copy in Redis are read directly.
+        texts.append(self.stack.sql("SELECT body::text FROM factbus.changes WHERE space = %s", self.name))
+        stream = self.stack.redis.xrange("factbus:facts")
+        texts += [fields[b"data"].decode() for _, fields in stream if fields[b"space"] == self.name.encode()]
+        return repr(texts)
+
     def run(self, *arguments, token=None, **options):
         """The `factbus` command, against this space."""
         env = self.stack.env | {"FACTBUS_URL": self.stack.url, "FACTBUS_TOKEN": token or self.admin_token}
@@ -203,7 +222,8 @@ def heard(space, updates):
     while (update := updates.next(timeout=30)).fact is None or update.fact.id != marker.id:
         found.append(update)
     space.client.forget(id=marker.id)
-    return [update for update in found if not (update.fact and update.fact.category == "marker")]
+    space.markers.add(marker.id)
+    return [update for update in found if not (update.fact and update.fact.id in space.markers)]
 
 
 def _is_ready(url):

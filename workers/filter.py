@@ -9,11 +9,11 @@ from bus.entries import Entry, Forward
 from bus.events import Candidate, Outcome
 from bus.stage import Stage
 from factbus import _wire as wire
-from factbus.models import Message, Status
+from factbus.models import Status
 from language.intake import admit
 from language.masking import mask, mask_answer
 from language.noise.filter import is_question, noise_reason
-from memory.messages import receipt_id
+from memory.messages import Admitted, receipt_id
 from retrieval.block import strip_blocks
 from runtime.logs import trace
 from runtime.pacing import paced
@@ -29,13 +29,15 @@ class Filter(Stage[Candidate]):
         self._redis = redis
 
     def decode(self, entry: Entry) -> Candidate:
-        message = wire.decode(entry.data, Message)
+        admitted = wire.decode(entry.data, Admitted)
+        message, times = admitted.plain(), admitted.times
         if not entry.receipt or message.at is None:
-            admit(message, entry.added_at)
+            times = admit(message, entry.added_at)
         receipt = entry.receipt or receipt_id(entry.space, message, entry.id)
-        return Candidate(
-            receipt, entry.agent.replace("\0", "") or STREAM_AGENT, message, entry.before or None
-        )
+        agent = entry.agent.replace("\0", "") or STREAM_AGENT
+        candidate = Candidate(receipt, agent, message, entry.before or None, times=times)
+        candidate.respell()
+        return candidate
 
     async def handle(self, space: str, events: Sequence[Candidate]) -> list[Forward]:
         for candidate in events:
@@ -68,11 +70,11 @@ def _judge(candidate: Candidate) -> Candidate | Outcome:
         message.text = mask_answer(message.text or "", candidate.before)
     if message.role == "assistant":
         return _dismiss(candidate, "no_facts", "an assistant's turn is context, not a source of facts")
-    if noise := noise_reason(candidate.turn):
+    if noise := noise_reason(candidate.turn()):
         return _dismiss(candidate, "noise", noise)
     return candidate
 
 
 def _dismiss(candidate: Candidate, status: Status, reason: str) -> Outcome:
-    candidate.before = candidate.asker = None
+    candidate.before = candidate.asker = candidate.before_receipt = None
     return candidate.outcome(status, reason)

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
+from datetime import datetime
 from functools import partial
 
 from redis.asyncio import Redis
@@ -18,11 +19,12 @@ from language.model import ModelExtractor
 from language.model.prompt import stems
 from memory.audiences import chat_key, origin_keys, person_key
 from memory.drafts import Extraction, KnownKey
-from memory.messages import StoredMessage, is_erased, replaces
+from memory.messages import StoredMessage, is_erased, replaces, said_at
 from runtime.settings import Settings
 from storage import handles, known, messages, watermarks
 from storage.database import Database, Space
 from workers.extract import Extract, outcome_of
+from workers.resolver.timing import SECOND, may_be_rounded
 
 _usage: ContextVar[Counter[str]] = ContextVar("usage")
 
@@ -35,9 +37,8 @@ class ModelExtract(Extract):
 
     def __init__(self, settings: Settings, database: Database, redis: Redis) -> None:
         self.model = ModelExtractor(settings, _count_call)
-        super().__init__(self.model)
+        super().__init__(self.model, settings, database)
         self.concurrency = settings.model_calls
-        self._database = database
         self._locks = Locks(redis, settings.lease)
         self._add_usage = Coalescer(partial(add_usage, redis))
         self._counting: set[asyncio.Task[None]] = set()
@@ -76,13 +77,15 @@ class ModelExtract(Extract):
         unread = []
         for candidate in candidates:
             receipt, message = candidate.receipt, candidate.message
-            if replaces(message, stored.get(receipt)) and not is_erased(message.place, message.at, marks):
+            first = stored.get(receipt)
+            anothers = first and first.message and first.message.sender != message.sender
+            if (anothers or replaces(message, first, candidate.times)) and not _is_erased(candidate, marks):
                 stored[receipt] = StoredMessage(id=receipt, status="pending", message=message)
                 unread.append(candidate)
-        return sorted(unread, key=lambda candidate: candidate.turn.at)
+        return sorted(unread, key=lambda candidate: said_at(candidate.message))
 
     async def _ask_model(self, space: Space, audience: str, unread: list[Candidate]) -> list[Extraction]:
-        turns = [candidate.turn for candidate in unread]
+        turns = await self._turns(space.name, unread)
         shown: list[KnownKey] = (await self._newest_keys(space, [audience])).get(audience, [])
         if len(shown) == known.MOST:
             shown = shown + await known.matching(space, audience, stems(turns))
@@ -94,6 +97,17 @@ class ModelExtract(Extract):
                 # Not waited for, since the facts need not be.
                 self._counting.add(task := asyncio.create_task(self._add_usage((space.name, usage))))
                 task.add_done_callback(self._counting.discard)
+
+
+def _is_erased(candidate: Candidate, marks: Mapping[str, datetime]) -> bool:
+    at = said_at(candidate.message)
+    # The resolver may yet move a time in whole seconds up to the moment of acceptance.
+    latest = (
+        min(candidate.times.accepted_at, at + SECOND)
+        if candidate.times and may_be_rounded(at, candidate.times)
+        else at
+    )
+    return is_erased(candidate.message.place, max(at, latest), marks)
 
 
 def _count_call(prompt_tokens: int, completion_tokens: int) -> None:

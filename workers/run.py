@@ -58,7 +58,7 @@ class _Process:
             from language.builtin import BuiltinExtractor
             from workers.extract import Extract
 
-            self.stages.append(Extract(BuiltinExtractor()))
+            self.stages.append(Extract(BuiltinExtractor(), self.settings, await self.database()))
 
     async def resolve(self) -> None:
         from workers.resolve import ResolveClaims, ResolveCommands

@@ -14,6 +14,10 @@ def register(commands: Commands) -> None:
     with_json(command(commands, "link", link)).add_argument("handles", nargs="+", metavar="CHANNEL:SENDER")
     with_json(command(commands, "unlink", unlink)).add_argument("handle", metavar="CHANNEL:SENDER")
 
+    parser = with_json(command(commands, "zone", zone))
+    parser.add_argument("handle", metavar="CHANNEL:SENDER")
+    parser.add_argument("zone", nargs="?", help="such as Europe/Oslo; without it, the zone last seen counts")
+
     parser = with_json(command(commands, "erase", erase))
     parser.add_argument(
         "handle", nargs="?", metavar="CHANNEL:SENDER", help="a person, with all their handles"
@@ -43,6 +47,8 @@ def link(arguments: argparse.Namespace) -> None:
     """make two or more handles one person"""
     with connect() as client:
         person = client.link(*arguments.handles)
+    if person.unheard:
+        print(f"note: nothing is stored yet from {', '.join(map(repr, person.unheard))}", file=sys.stderr)
     show(arguments, person, f"one person: {', '.join(person.handles)}")
 
 
@@ -53,13 +59,22 @@ def unlink(arguments: argparse.Namespace) -> None:
     show(arguments, person, f"{arguments.handle} is its own person")
 
 
+def zone(arguments: argparse.Namespace) -> None:
+    """choose the time zone in which a person's relative dates are read"""
+    with connect() as client:
+        person = client.set_zone(arguments.handle, arguments.zone)
+    show(arguments, person, f"{', '.join(person.handles)}: {person.zone or 'no zone of their own'}")
+
+
 def erase(arguments: argparse.Namespace) -> None:
     """erase a person, a group or the space, for good"""
     with connect() as client:
         erased = client.erase(
             arguments.handle, channel=arguments.channel, group=arguments.group, space=arguments.space
         )
-    show(arguments, erased, f"erased {erased.messages} messages and {erased.claims} claims")
+    matched = f"erased {erased.messages} messages and {erased.claims} claims"
+    nobody = "matched nobody: no message or claim was stored under that name, so check its spelling"
+    show(arguments, erased, matched if erased.messages or erased.claims else nobody)
 
 
 def export(arguments: argparse.Namespace) -> None:

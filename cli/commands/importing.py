@@ -14,6 +14,8 @@ import msgspec
 from cli.common import Commands, command, connect, show, with_json
 from factbus.errors import Invalid, TooLarge
 from factbus.models import Message
+from memory.handles import usual_place
+from memory.zones import has_zone, read_zone
 
 TELEGRAM_API = "https://api.telegram.org"
 
@@ -35,7 +37,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("--sender", metavar="ID", type=_id, help="that person's id on the live channel")
     parser.add_argument("--group", metavar="ID", type=_id, help="keep the chat in this group")
     parser.add_argument("--date-order", choices=["dmy", "mdy", "ymd"], help="where the dates do not show it")
-    parser.add_argument("--timezone", metavar="ZONE", type=_zone, help="for times that have no zone")
+    parser.add_argument(
+        "--timezone", metavar="ZONE", type=_zone, help="where the speakers were, if the export does not say"
+    )
     command(commands, "telegram", telegram)
 
 
@@ -55,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
     # Set aside on disk, so that a file refused at its last line has published nothing.
     with tempfile.TemporaryFile() as spool:
         try:
-            checked = _check(exports.read(arguments.file, job), spool)
+            checked = _check(exports.read(arguments.file, job), arguments.timezone, spool)
         except (Invalid, TooLarge) as error:
             raise type(error)(f"cannot import {arguments.file}: {error}") from None
         for note in job.notes:
@@ -68,16 +72,18 @@ def run(arguments: argparse.Namespace) -> int:
         return _publish(arguments, spool, checked)
 
 
-def _check(messages: Iterable[Message], spool: IO[bytes]) -> Checked:
+def _check(messages: Iterable[Message], zone: tzinfo | None, spool: IO[bytes]) -> Checked:
     checked = Checked()
     for message in messages:
+        if zone and message.at and not has_zone(message.at):
+            message.at = message.at.astimezone(zone)
         spool.write(msgspec.json.encode(message) + b"\n")
         checked.messages += 1
         checked.dated &= message.at is not None or message.deleted
         if message.group:
             checked.groups.add(f"{message.channel}:{message.group}")
         else:
-            checked.people.add(message.place.handle)
+            checked.people.add(usual_place(message.place).handle)
     return checked
 
 
@@ -126,12 +132,10 @@ def _id(text: str) -> str:
 
 
 def _zone(name: str) -> tzinfo:
-    from zoneinfo import ZoneInfo
-
     try:
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise argparse.ArgumentTypeError(f"{name!r} is not a zone such as Europe/Oslo or UTC") from None
+        return read_zone(name)
+    except Invalid as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def telegram(_: argparse.Namespace) -> None:

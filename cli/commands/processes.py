@@ -32,9 +32,9 @@ def up(arguments: argparse.Namespace) -> int:
 
 def migrate(_: argparse.Namespace) -> None:
     """bring the schema at DATABASE_URL up to date"""
-    from storage.migrate import migrate
+    from workers.upgrade import upgrade
 
-    print("\n".join(f"applied {name}" for name in migrate(database_url())) or "the schema is up to date")
+    print("\n".join(f"applied {name}" for name in upgrade(database_url())) or "the schema is up to date")
 
 
 def serve(_: argparse.Namespace) -> None:
@@ -50,7 +50,7 @@ def serve(_: argparse.Namespace) -> None:
 
 def worker(arguments: argparse.Namespace) -> None:
     """run one worker, or all of them in one process"""
-    settings = _start(needs_postgres=arguments.name not in ("filter", "extract"))
+    settings = _start(needs_postgres=arguments.name != "filter")
     from workers.run import run
 
     _tune_collector()
@@ -65,10 +65,10 @@ def _start(*, needs_postgres: bool) -> Settings:
     logs.configure()
     settings, backoff = read_settings(), Backoff(0.25, 2)
     while needs_postgres:
-        from storage.migrate import migrate
+        from workers.upgrade import upgrade
 
         try:
-            migrate(settings.database_url)
+            upgrade(settings.database_url)
             break
         except Unavailable as error:
             logs.log.warning("waiting", reason=str(error))

@@ -116,5 +116,5 @@ def _detail(update: Update) -> str:
     if update.message:
         return f"from {update.message.sender}: {as_text(update.message.message)}"
     if update.fact:
-        return fact_line(update.fact) if update.fact.key else f"an erased fact (id {update.fact.id})"
+        return fact_line(update.fact) if update.fact.key else f"a removed fact (id {update.fact.id})"
     return ""

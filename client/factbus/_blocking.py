@@ -170,6 +170,7 @@ class Client:
     update_profile = _blocking(AsyncClient.update_profile)
     link = _blocking(AsyncClient.link)
     unlink = _blocking(AsyncClient.unlink)
+    set_zone = _blocking(AsyncClient.set_zone)
     erase = _blocking(AsyncClient.erase)
     export = _blocking(AsyncClient.export)
     load = _blocking(AsyncClient.load)

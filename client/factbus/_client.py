@@ -269,6 +269,12 @@ class AsyncClient:
         """Make a handle its own person again. It takes along what it said."""
         return await self._write("POST", "/v1/unlink", operations.Person, {"handle": handle})
 
+    async def set_zone(self, handle: str, zone: str | None) -> operations.Person:
+        """Choose the time zone, such as `Europe/Oslo`, in which this person's "tomorrow" is read."""
+        return await self._write(
+            "PATCH", f"/v1/people/{quote(handle, safe='')}", operations.Person, {"zone": zone}
+        )
+
     async def erase(
         self,
         handle: str | None = None,

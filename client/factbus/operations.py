@@ -10,8 +10,18 @@ EXPORT_FORMAT = 1
 
 
 class Person(Struct):
+    """`unheard` lists the handles from which nothing is stored, which may be misspelt."""
+
     id: str
     handles: list[str]
+    zone: str | None = None
+    unheard: list[str] = []
+
+
+class PersonUpdate(Struct, forbid_unknown_fields=True):
+    """`zone` is a name such as `Europe/Oslo`, or an offset. With null, the zone last seen counts again."""
+
+    zone: Id | None
 
 
 class Link(Struct, forbid_unknown_fields=True):

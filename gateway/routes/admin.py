@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from litestar import Response, get, post
+from litestar import Response, get, patch, post
 from litestar.response import Stream
 from msgspec import Struct
 
@@ -18,6 +18,7 @@ from factbus.operations import (
     Link,
     Loaded,
     Person,
+    PersonUpdate,
     Replay,
     Replayed,
     SpaceStatus,
@@ -26,7 +27,8 @@ from factbus.operations import (
 from gateway import metrics, operations
 from gateway.http import FOR_ADMINS, Call, respond
 from gateway.openapi import with_query
-from memory.records import Load
+from memory.handles import usual_handle
+from memory.records import ChangePerson, Load
 from storage import audit, export, messages
 
 SHOWN_FAILURES = 200
@@ -53,6 +55,13 @@ async def unlink(request: Call, data: Unlink) -> Response[Person]:
     return await _write(request, "unlink", data)
 
 
+@patch("/v1/people/{handle:path}", **FOR_ADMINS)
+async def change_person(request: Call, handle: str, data: PersonUpdate) -> Response[Person]:
+    """Choose the time zone in which this person's relative dates are read."""
+    change = wire.convert({"handle": handle.removeprefix("/"), "zone": data.zone}, ChangePerson)
+    return await _write(request, "change_person", change)
+
+
 @post("/v1/erase", **FOR_ADMINS)
 async def erase(request: Call, data: Erasure) -> Response[Erased]:
     """Erase a person, a group or the space."""
@@ -62,7 +71,8 @@ async def erase(request: Call, data: Erasure) -> Response[Erased]:
 @get("/v1/export", operation_class=with_query(ExportQuery), media_type="application/jsonl", **FOR_ADMINS)
 async def export_lines(request: Call) -> Stream:
     """The space, or the person with `handle`, as JSON Lines."""
-    lines = export.lines(request.service.database, request.caller.space, request.query(ExportQuery).handle)
+    handle = request.query(ExportQuery).handle
+    lines = export.lines(request.service.database, request.caller.space, handle and usual_handle(handle))
     return Stream(lines, media_type="application/jsonl")
 
 
@@ -109,4 +119,16 @@ async def prometheus(request: Call) -> str:
     ).decode()
 
 
-ROUTES = [link, unlink, erase, export_lines, load, audit_log, failures, replay, status, prometheus]
+ROUTES = [
+    link,
+    unlink,
+    change_person,
+    erase,
+    export_lines,
+    load,
+    audit_log,
+    failures,
+    replay,
+    status,
+    prometheus,
+]

@@ -14,7 +14,7 @@ from factbus.models import (
 from gateway.auth import ANYONE, check_own_messages
 from gateway.http import Call, allow, respond
 from gateway.openapi import GUARDED, with_query
-from memory.messages import StoredMessage
+from memory.messages import StoredMessage, receipt_id
 from storage import messages
 
 
@@ -37,9 +37,13 @@ async def publish(request: Call, data: Message | list[Message]) -> Response[Rece
     caller, intake = request.caller, request.service.intake
     if len(said) > MAX_BATCH:
         raise TooLarge(f"a list holds at most {MAX_BATCH} messages")
+    taken: set[str] = set()
     if caller.place:
-        await check_own_messages(request.space, caller, said)
-    ids = await intake.accept(caller.space, caller.agent, said, request.idempotency_key)
+        # The message that a deletion names may still be on its way, and must be stored before it can be checked.
+        if deleted := [receipt_id(caller.space, one, "") for one in said if one.deleted and one.group]:
+            await intake.wait_for_earlier(caller.space, deleted)
+        taken = await check_own_messages(request.space, caller, said)
+    ids = await intake.accept(caller.space, caller.agent, said, request.idempotency_key, taken)
     if not wait:
         return respond(Receipts([Receipt(receipt, "pending") for receipt in ids]), status=202)
     receipts, seq = await intake.settled(caller.space, ids)

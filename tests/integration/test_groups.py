@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from factbus import Forbidden, Place
+from factbus import Forbidden, Invalid, Place
 from tests.stack import heard
 
 ADA, BOB = Place("slack", "ada"), Place("slack", "bob")
@@ -124,3 +124,58 @@ def test_a_bound_token_cannot_delete_another_members_message(space):
     with pytest.raises(Forbidden):
         deletion = {"channel": "slack", "sender": "bob", "group": "team", "id": "1", "deleted": True}
         space.agent("bob's", place=BOB_IN_TEAM).publish(deletion)
+
+
+def test_one_member_cannot_change_or_forge_anothers_own_facts(space):
+    [fact] = space.say("I'm allergic to peanuts", ADA_IN_TEAM).facts
+    bob = space.agent("serves everyone")
+    for change in (
+        lambda: bob.remember("slack:ada", "allergic to", "nothing", BOB_IN_TEAM),
+        lambda: bob.remember("Slack:ada's dog", "name", "Rex", BOB_IN_TEAM),
+        lambda: bob.know("slack:ada", "owes", "Bob", BOB_IN_TEAM),
+        lambda: bob.forget("slack:ada", "allergic to", BOB_IN_TEAM),
+        lambda: bob.forget(id=fact, place=BOB_IN_TEAM),
+        lambda: bob.correct(fact, "cats", BOB_IN_TEAM),
+    ):
+        with pytest.raises(Forbidden, match="slack:ada"):
+            change()
+    assert space.texts(Place("slack", "ada")) == "ada: I'm allergic to peanuts"
+
+
+def test_a_corrected_fact_reaches_its_owner_and_does_not_read_as_their_words(space):
+    [fact] = space.say("I live in Oslo", ADA_IN_TEAM, sender_name="Ada").facts
+    by_admin = space.client.correct(fact, "Lima", BOB_IN_TEAM).fact
+    assert space.client.recall("user", "lives in", Place("slack", "ada")).value == "Lima"
+    by_her_agent = space.agent("hers").correct(by_admin.id, "Quito", ADA_IN_TEAM).fact
+    assert [(one.speaker, one.text[:4]) for one in (by_admin, by_her_agent)] == [(None, "slac")] * 2
+
+
+@pytest.mark.parametrize("bound", [False, True])
+@pytest.mark.parametrize(
+    "first", [{"deleted": True}, {"text": "hi"}, {"text": "hi", "edited_at": "2099-01-01T00:00:00Z"}]
+)
+def test_using_an_id_first_does_not_swallow_another_members_message(space, first, bound):
+    ada, bob = (space.agent(p.sender, place=p if bound else None) for p in (ADA_IN_TEAM, BOB_IN_TEAM))
+    where = {"channel": "slack", "group": "team", "id": "7"}
+    bob.publish(where | {"sender": "bob"} | first, wait=True)
+    ada.publish(where | {"sender": "ada", "text": "I live in Oslo"}, wait=True)
+    assert space.texts(ADA_IN_TEAM) == "ada: I live in Oslo"
+    ada.publish(where | {"sender": "ada", "deleted": True}, wait=True)
+    assert space.texts(ADA_IN_TEAM) == ""
+
+
+def test_an_adapter_can_relay_a_moderators_deletion(space):
+    where = {"channel": "slack", "group": "team", "id": "7"}
+    said = [where | {"sender": "ada", "text": "I live in Oslo"}, where | {"sender": "mod", "deleted": True}]
+    space.client.publish(said, wait=True)
+    space.client.publish(said[0], wait=True)
+    assert space.texts(ADA_IN_TEAM) == ""
+
+
+def test_a_fact_about_the_user_needs_a_place_or_shared(space):
+    for category in ("user", " User ", "user's wife"):
+        with pytest.raises(Invalid, match="`shared`"):
+            space.client.remember(category, "diagnosis", "asthma")
+    with pytest.raises(Invalid):
+        space.client.know("user", "takes", "insulin")
+    assert space.client.remember("user", "greeting", "formal", shared=True).fact.audience == "fleet"

@@ -1,6 +1,6 @@
 """One command, while it runs."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from bus.events import Command
@@ -14,7 +14,7 @@ class Call:
     def __init__(self, work: UnitOfWork, command: Command) -> None:
         self.work = work
         self.command = command
-        # The keys whose erasure must take this call's audit entry with it; and its reply, with `named`.
+        # Erasing any of `erasure_keys` removes this call's audit entry and reply. `named` removes only the reply.
         self.erasure_keys = origin_keys(command.place)[1:]
         self.named: list[str] = []
         self.audited: list[Audited] = []
@@ -25,5 +25,5 @@ class Call:
         return digest(self.command.key, str(self.command.at.timestamp()), purpose)
 
     def audit(self, action: str, **fields: Any) -> None:
-        entry = AuditEntry(at=datetime.now(UTC), action=action, agent=self.command.agent, **fields)
+        entry = AuditEntry(at=self.work.transaction.now(), action=action, agent=self.command.agent, **fields)
         self.audited.append(Audited(self.new_id(action), entry, self.erasure_keys))

@@ -8,24 +8,28 @@ import msgspec
 from bus.events import Command
 from factbus import _wire as wire
 from factbus.errors import Conflict, FactbusError, Unavailable
+from factbus.models import Placed
 from factbus.operations import Erasure, Link, Unlink
 from factbus.tools import Forget, Know, Remember, Send
 from memory.audiences import origin_keys
+from memory.handles import usual_place
 from memory.messages import is_erased
-from memory.records import Audited, Correct, Load, Reply
+from memory.records import Audited, ChangePerson, Correct, Load, Reply
 from storage import audit, replies, watermarks
-from workers.resolver import inbox, loading, persons, writes
+from workers.resolver import forgetting, inbox, loading, persons, writes
 from workers.resolver.call import Call
+from workers.resolver.clock import correct_fast_clock
 from workers.resolver.unit_of_work import UnitOfWork
 
 HANDLERS: dict[str, tuple[type[msgspec.Struct], Callable[[Call, Any], Awaitable[msgspec.Struct]]]] = {
     "remember": (Remember, writes.remember),
     "know": (Know, writes.know),
     "correct": (Correct, writes.correct),
-    "forget": (Forget, writes.forget),
+    "forget": (Forget, forgetting.forget),
     "send": (Send, inbox.send),
     "link": (Link, persons.link),
     "unlink": (Unlink, persons.unlink),
+    "change_person": (ChangePerson, persons.change),
     "erase": (Erasure, persons.erase),
     "load": (Load, loading.load),
 }
@@ -34,11 +38,16 @@ Request = tuple[Command, msgspec.Struct]
 
 
 def arguments_of(command: Command) -> msgspec.Struct:
-    return wire.decode(bytes(command.arguments), HANDLERS[command.name][0])
+    arguments = wire.decode(bytes(command.arguments), HANDLERS[command.name][0])
+    if command.place and isinstance(arguments, Placed):
+        command.place = usual_place(command.place)
+        arguments.channel, arguments.sender = command.place.channel, command.place.sender
+    return arguments
 
 
 async def run(work: UnitOfWork, requests: Sequence[Request]) -> list[Reply]:
     """An erasure must come alone, since it has to find everything before it in the tables."""
+    await correct_fast_clock(work)
     transaction, places = work.transaction, [command.place for command, _ in requests]
     known = await replies.load(transaction, [command.key for command, _ in requests])
     marks = await watermarks.load(transaction, {key for place in places for key in origin_keys(place)})

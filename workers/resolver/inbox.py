@@ -1,6 +1,5 @@
 """The `send` command."""
 
-from datetime import UTC, datetime
 from difflib import get_close_matches
 
 from factbus.errors import NotFound
@@ -21,7 +20,7 @@ async def send(call: Call, write: Send) -> Sent:
         hint = f"; near names: {', '.join(near)}" if near else ""
         raise NotFound(f"`recipient` is no agent of this space{hint}")
     recipients = [write.recipient] if write.recipient else [name for name in known if name != sender]
-    message = InboxMessage(call.new_id("send"), sender, write.message, datetime.now(UTC))
+    message = InboxMessage(call.new_id("send"), sender, write.message, transaction.now())
     await inbox.add(
         transaction, (InboxEntry(recipient, message, call.erasure_keys) for recipient in recipients)
     )

@@ -1,18 +1,23 @@
 """The `load` command, which takes a run of an export's records. Loading twice changes nothing."""
 
-from datetime import UTC
+from datetime import UTC, datetime
 
 from factbus.errors import Invalid
-from factbus.models import Tier
+from factbus.models import Place, Tier
 from factbus.operations import Loaded
 from memory.audiences import SPACE, handle_key, origin_keys
+from memory.claims import Claim
+from memory.handles import usual_channel, usual_handle, usual_place
 from memory.messages import StoredMessage, is_covered, is_erased
 from memory.records import Load, Record
 from memory.slots import Slot
-from storage import agents, audit, claims, inbox, messages, watermarks
+from memory.zones import Zone, read_zone
+from storage import agents, audit, claims, inbox, messages, repair, watermarks, zones
+from workers.resolver import removal, spellings
 from workers.resolver.call import Call
+from workers.resolver.forgetting import watermark_keys
 from workers.resolver.persons import MAX_HANDLES, join
-from workers.resolver.settle import unforgotten
+from workers.resolver.repair import remove_forgotten_words
 from workers.resolver.unit_of_work import UnitOfWork
 
 
@@ -28,18 +33,27 @@ async def load(call: Call, request: Load) -> Loaded:
     for record in records:
         if record.agent:
             loaded += await agents.restore(transaction, record.agent)
-        if record.person and not await watermarks.load(transaction, [SPACE, *map(handle_key, record.person)]):
-            await join(work, record.person)
+        person = list(map(usual_handle, record.person or ()))
+        if person and not await watermarks.load(transaction, [SPACE, *map(handle_key, person)]):
+            await join(work, person)
             loaded += 1
     loaded += await _load_messages(work, [record.message for record in records if record.message])
-    loaded += await _load_claims(work, request)
+    loaded += await _load_claims(work, [record.claim for record in records if record.claim])
     loaded += await _load_tiers(work, [record.tier for record in records if record.tier])
     loaded += await _load_inbox_and_audit(work, request)
     marks = {
         record.watermark[0]: record.watermark[1].astimezone(UTC) for record in records if record.watermark
     }
     await watermarks.raise_to(transaction, marks)
-    loaded += len(marks)
+    loaded += len(marks) + await _load_zones(work, [record.zone for record in records if record.zone])
+
+    # An export from version 0.1 still has what was forgotten, and its watermarks come last.
+    if any(record.audit or record.letter or record.watermark for record in records):
+        await repair.replace_keys(transaction)
+    if any(record.audit and record.audit.entry.action == "forget" for record in records):
+        await repair.blank_forgotten_audit(transaction)
+    if any(":" in key for key in marks):
+        await remove_forgotten_words(work)
     return Loaded(loaded, len(records) - loaded)
 
 
@@ -55,44 +69,78 @@ async def _check(work: UnitOfWork, records: list[Record]) -> None:
             raise Invalid("the export is damaged: a `letter` is for an agent that it does not hold")
         if record.message and record.message.status == "pending":
             raise Invalid("the export is damaged: a `message` has not settled")
+        if record.zone:
+            read_zone(record.zone.zone)
+        for place in (record.claim and record.claim.place, record.message and record.message.message):
+            if place:
+                usual_channel(place.channel)
+        if record.message and record.message.message and record.message.message.at is None:
+            raise Invalid("the export is damaged: a `message` has no time")
         if record.person and len(record.person) > MAX_HANDLES:
             raise Invalid("the export is damaged: a `person` has too many handles")
 
 
-async def _load_messages(work: UnitOfWork, settled: list[StoredMessage]) -> int:
-    known = await messages.load(work.transaction, [one.id for one in settled], StoredMessage)
-    keys = {key for one in settled if one.message for key in origin_keys(one.message.place)}
-    marks = await watermarks.load(work.transaction, keys)
+async def _load_messages(work: UnitOfWork, offered: list[StoredMessage]) -> int:
+    known = await messages.load(work.transaction, [one.id for one in offered], StoredMessage)
+    places = {one.message.place for one in offered if one.message}
+    marks = await _erasures(work, places)
     new = {
         one.id: one
-        for one in settled
-        if one.id not in known and not (one.message and is_erased(one.message.place, one.message.at, marks))
+        for one in offered
+        if one.id not in known and not (one.message and _is_erased(one.message.place, one.message.at, marks))
     }
-    await messages.save(work.transaction, new.values())
+    await spellings.record(work, places)
+    await spellings.save_respelt(work, list(new.values()))
     return len(new)
 
 
-async def _load_claims(work: UnitOfWork, request: Load) -> int:
-    offered = [record.claim for record in request.records if record.claim]
-    marks = await watermarks.load(
-        work.transaction, {key for claim in offered for key in origin_keys(claim.place)}
-    )
+async def _load_claims(work: UnitOfWork, offered: list[Claim]) -> int:
+    transaction, places = work.transaction, {claim.place for claim in offered if claim.place}
+    marks = await _erasures(work, places)
+    spelt = {
+        claim.id: claim.place for claim in offered if claim.place and claim.place != usual_place(claim.place)
+    }
+    offered = [
+        spellings.respelt(transaction.name, c) for c in offered if not _is_erased(c.place, c.at, marks)
+    ]
     # A message that was edited or deleted here since the export no longer stands behind its old claims.
     behind = await messages.load(
-        work.transaction, {claim.receipt for claim in offered if claim.receipt}, StoredMessage
+        transaction, {claim.receipt for claim in offered if claim.receipt}, StoredMessage
     )
-    standing = {claim_id for settled in behind.values() for _, claim_id in settled.claims}
-    kept = [
-        claim
-        for claim in offered
-        if not is_erased(claim.place, claim.at, marks) and (claim.receipt is None or claim.id in standing)
-    ]
-    await work.meet(claim.place for claim in kept)
-    kept = await unforgotten(work, kept)
-    await claims.add(work.transaction, kept)
-    added = await work.transaction.send()
+    standing = {claim_id for stored in behind.values() for _, claim_id in stored.claims}
+    offered = [claim for claim in offered if claim.receipt is None or claim.id in standing]
+
+    await work.meet(claim.place for claim in offered)
+    keys = {claim.id: watermark_keys(work, claim, spelt.get(claim.id)) for claim in offered}
+    marks = await watermarks.load(transaction, {key for some in keys.values() for key in some})
+    # What `forget` leaves in a slot has the very time of its watermark.
+    forgotten = {c.id: c for c in offered if is_covered(keys[c.id], c.at, marks) and not c.forgot_version}
+    kept = [claim for claim in offered if claim.id not in forgotten]
+    await removal.remove_words(work, {claim.receipt for claim in forgotten.values() if claim.receipt})
+    await spellings.record(work, places)
+    await spellings.refile(work, [claim for claim in kept if claim.id in spelt])
+    await claims.add(transaction, kept)
+    added = await transaction.send()
     await work.fold_in(kept)
     return added
+
+
+async def _load_zones(work: UnitOfWork, offered: list[Zone]) -> int:
+    marks = await watermarks.load(work.transaction, [SPACE, *(handle_key(one.handle) for one in offered)])
+    kept = [one for one in offered if not is_covered([SPACE, handle_key(one.handle)], one.at, marks)]
+    await zones.save(work.transaction, kept)
+    return len(kept)
+
+
+async def _erasures(work: UnitOfWork, places: set[Place]) -> dict[str, datetime]:
+    every_spelling = places | set(map(usual_place, places))
+    return await watermarks.load(
+        work.transaction, {SPACE, *(key for one in every_spelling for key in origin_keys(one))}
+    )
+
+
+def _is_erased(place: Place | None, at: datetime | None, marks: dict[str, datetime]) -> bool:
+    return is_erased(place, at, marks) or is_erased(place and usual_place(place), at, marks)
 
 
 async def _load_tiers(work: UnitOfWork, tiers: list[tuple[str, str, Tier]]) -> int:

@@ -1,25 +1,28 @@
-"""The commands that change who is who: link, unlink and erase."""
-
-from datetime import UTC, datetime
+"""The commands that change who is who: link, unlink, change and erase."""
 
 from factbus.errors import Invalid, TooLarge
 from factbus.models import Place
 from factbus.operations import Erased, Erasure, Link, Person, Unlink
-from memory.audiences import EVERYONE, SPACE, Viewpoint, group_key, handle_key, person_key
+from memory.audiences import EVERYONE, SPACE, Viewpoint, group_key, handle_key, person_key, turns_key
+from memory.handles import usual_channel, usual_handle
+from memory.records import ChangePerson
 from memory.slots import Slot
 from memory.views import Position
-from storage import erasure, handles, rows, watermarks
+from memory.zones import Zone, read_zone
+from storage import erasure, handles, messages, rows, watermarks, zones
+from workers.resolver import removal
 from workers.resolver.call import Call
+from workers.resolver.timing import SECOND
 from workers.resolver.unit_of_work import CHUNK, UnitOfWork
 
 MAX_HANDLES = 100
 
 
 async def link(call: Call, request: Link) -> Person:
-    person = await join(call.work, request.handles)
+    person = await join(call.work, list(map(usual_handle, request.handles)))
     call.erasure_keys += map(handle_key, person)
     call.audit("link", new_value=person)
-    return Person(person_key(person), person)
+    return await _person(call.work, person)
 
 
 async def join(work: UnitOfWork, some: list[str]) -> list[str]:
@@ -29,18 +32,37 @@ async def join(work: UnitOfWork, some: list[str]) -> list[str]:
     if len(person) > MAX_HANDLES:
         raise TooLarge(f"a person can have at most {MAX_HANDLES} `handles`")
     if before[0] != person:
-        await _regroup(work, [person])
+        await regroup(work, [person])
     return person
 
 
 async def unlink(call: Call, request: Unlink) -> Person:
-    handle = request.handle
+    handle = usual_handle(request.handle)
     before = (await handles.persons(call.work.transaction, [handle]))[handle]
     if rest := [other for other in before if other != handle]:
-        await _regroup(call.work, [rest, [handle]])
+        await regroup(call.work, [rest, [handle]])
     call.erasure_keys += map(handle_key, before)
     call.audit("unlink", old_value=before, new_value=[handle])
-    return Person(person_key([handle]), [handle])
+    return await _person(call.work, [handle])
+
+
+async def change(call: Call, request: ChangePerson) -> Person:
+    transaction, handle = call.work.transaction, usual_handle(request.handle)
+    if request.zone:
+        read_zone(request.zone)
+    person = (await handles.persons(transaction, [handle]))[handle]
+    await zones.remove(transaction, person, only_chosen=True)
+    await zones.save(
+        transaction, [Zone(handle, True, request.zone, transaction.now())] if request.zone else []
+    )
+    call.erasure_keys += map(handle_key, person)
+    call.audit("change_person", new_value={"handles": person, "zone": request.zone})
+    return await _person(call.work, person)
+
+
+async def _person(work: UnitOfWork, person: list[str]) -> Person:
+    zone = (await zones.of_persons(work.transaction, person[:1])).get(person[0])
+    return Person(person_key(person), person, zone, await handles.unheard(work.transaction, person))
 
 
 async def erase(call: Call, request: Erasure) -> Erased:
@@ -48,19 +70,24 @@ async def erase(call: Call, request: Erasure) -> Erased:
     if request.space not in (None, transaction.name):
         raise Invalid("`space` must be the name of this token's own space")
     await work.flush()
-    person = (await handles.persons(transaction, [request.handle]))[request.handle] if request.handle else []
+    handle = request.handle and usual_handle(request.handle)
+    person = (await handles.persons(transaction, [handle]))[handle] if handle else []
     keys = [handle_key(handle) for handle in person] or [SPACE]
     if request.channel and request.group:
-        keys = [group_key(request.channel, request.group)]
-    call.erased = dict.fromkeys(keys, datetime.now(UTC))
+        keys = [group_key(usual_channel(request.channel), request.group)]
+    # A gateway whose clock is a little ahead has stamped the messages that are on their way.
+    now = transaction.now()
+    call.erased = dict.fromkeys(keys, max(now, min(call.command.at, now + SECOND)))
     await watermarks.raise_to(transaction, call.erased)
     if request.space:
         erased = await erasure.remove_space(transaction, work.log.seq)
         work.log.add("reload", [EVERYONE, SPACE])
     else:
         erased = await _erase_keys(work, keys)
+    await zones.remove(transaction, person)
+    work.log.add("amended", [turns_key(EVERYONE)])
     if len(person) > 1:
-        await _regroup(work, [[handle] for handle in person])
+        await regroup(work, [[handle] for handle in person])
     # What was logged before may just have been blanked, so the relay must read it from the log.
     work.logged, work.persons = [], {}
     call.audit("erase", audience="person" if person else "group" if request.group else None)
@@ -69,22 +96,31 @@ async def erase(call: Call, request: Erasure) -> Erased:
 
 async def _erase_keys(work: UnitOfWork, keys: list[str]) -> Erased:
     transaction = work.transaction
+    in_groups = await messages.in_groups(transaction, keys)
+    said = (
+        statement
+        for one in in_groups
+        if one.message and one.message.role == "user"
+        for statement in removal.of_message(one)
+    )
+    await removal.remove_echoes(work, said, record=False)
+    await work.flush()
     await erasure.blank_changes(transaction, keys)
     await erasure.remove_records(transaction, keys)
-    messages = await erasure.remove_messages(transaction, keys)
+    count = await erasure.remove_messages(transaction, keys)
     removed = await erasure.remove_claims(transaction, keys)
-    work.erasing = True
     for start in range(0, len(removed), CHUNK):
         chunk = removed[start : start + CHUNK]
         await work.meet(place for place, _ in chunk)
         viewpoints = [(work.viewpoint(place), topic) for place, topic in chunk]
-        await work.refold({Slot(viewpoint.audience, topic): viewpoint for viewpoint, topic in viewpoints})
+        slots = {Slot(viewpoint.audience, topic): viewpoint for viewpoint, topic in viewpoints}
+        work.removed_from |= {slot.id for slot in slots}
+        await work.refold(slots)
         await work.flush()
-    work.erasing = False
-    return Erased(messages, len(removed))
+    return Erased(count, len(removed))
 
 
-async def _regroup(work: UnitOfWork, persons: list[list[str]]) -> None:
+async def regroup(work: UnitOfWork, persons: list[list[str]]) -> None:
     """Rebuild the views of these persons, whose handles were grouped otherwise until now."""
     await work.flush()
     keys = [handle_key(handle) for person in persons for handle in person]

@@ -1,13 +1,15 @@
 """One transaction's work on a space's slots: claims in, facts and changes out."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping, MutableSet
 from contextlib import asynccontextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 from redis.asyncio import Redis
 
+from bus import keys
+from bus.connection import call
 from factbus.models import Place, Tier
 from memory.audiences import NOWHERE, Viewpoint
 from memory.changes import Change, Log
@@ -29,13 +31,15 @@ class UnitOfWork:
         self.log = Log(transaction.seq)
         self.persons: dict[str, list[str]] = {}
         self.views = Views()
-        self.erasing = False
+        self.removed_from: MutableSet[str] = (
+            set()
+        )  # the ids of slots that have lost words since the last `announce`
         self.logged: list[Change] = []  # by the last flush; the relay reads any earlier ones from the log
+        self.emptied_chats: MutableSet[str] = set()  # those in which a message has lost its words
         self._unsaved: list[Claim] = []
         self._states: dict[Slot, State | None] = {}
-        self._announced: dict[
-            Slot, State | None
-        ] = {}  # of slots changed since, the state that audiences know
+        # For each slot that has changed since the last `announce`, the state that subscribers know.
+        self._announced: dict[Slot, State | None] = {}
 
     async def meet(self, places: Iterable[Place | None]) -> None:
         """Look up the persons at these places, which `viewpoint` needs."""
@@ -48,6 +52,9 @@ class UnitOfWork:
 
     def viewpoint_of(self, claim: Claim) -> Viewpoint:
         return self.viewpoint(claim.place, shared=claim.audience == "fleet")
+
+    def slot_of(self, claim: Claim) -> Slot:
+        return Slot(self.viewpoint_of(claim).audience, claim.topic)
 
     async def fetch(self, wanted: Iterable[Slot | Position]) -> None:
         """Read these slots' rows, which `state` needs."""
@@ -72,7 +79,7 @@ class UnitOfWork:
         if slot in self._announced:
             await self.announce()  # so that subscribers hear of every acknowledged version
         newest = (row.state.last_order[0] for row in self.views.rows[Position(*slot)].values())
-        return max([datetime.now(UTC), *(at + timedelta(microseconds=1) for at in newest)])
+        return max([self.transaction.now(), *(at + timedelta(microseconds=1) for at in newest)])
 
     async def add(self, added: list[Claim]) -> dict[str, str]:
         """Keep these claims and fold them in. Returns the id of the fact that each assertion is behind."""
@@ -82,7 +89,7 @@ class UnitOfWork:
     async def fold_in(self, added: list[Claim]) -> dict[str, str]:
         by_slot: dict[Slot, list[Claim]] = defaultdict(list)
         for claim in added:
-            by_slot[Slot(self.viewpoint_of(claim).audience, claim.topic)].append(claim)
+            by_slot[self.slot_of(claim)].append(claim)
         await self.fetch(by_slot)
         fact_ids, late = {}, {}
         for slot, new in by_slot.items():
@@ -108,6 +115,14 @@ class UnitOfWork:
             fact_ids.update(self._keep(slot, fold(stored, slots[slot])))
         return fact_ids
 
+    async def withdraw(self, withdrawn: list[Claim]) -> None:
+        """Take these claims out, which restores what they had replaced."""
+        if withdrawn:
+            await self.save_claims()
+            await self.meet(claim.place for claim in withdrawn)
+            await claims.remove(self.transaction, withdrawn)
+            await self.refold({self.slot_of(claim): self.viewpoint_of(claim) for claim in withdrawn})
+
     async def retier(self, slots: list[Slot], tier: Tier) -> None:
         await self.fetch(slots)
         for slot in slots:
@@ -128,7 +143,8 @@ class UnitOfWork:
         await self.fetch(position for position, _, _ in edits)
         for edit in edits:
             self.views.put(*edit)
-        self.views.announce(self.log, datetime.now(UTC), erasing=self.erasing)
+        self.views.announce(self.log, self.transaction.now(), self.removed_from)
+        self.removed_from = set()
 
     async def save_claims(self) -> None:
         if self._unsaved:
@@ -147,6 +163,8 @@ class UnitOfWork:
 
     async def relay(self, redis: Redis) -> None:
         """After the commit, put the changes on the facts stream."""
+        if self.emptied_chats:  # the filter keeps a copy of each chat's last question
+            await call(redis, "DEL", *(keys.turn(self.transaction.name, chat) for chat in self.emptied_chats))
         await relay(self.transaction.database.space(self.transaction.name), redis, self.log.seq, self.logged)
 
     async def _meet(self, speakers: Iterable[str]) -> None:

@@ -1,21 +1,21 @@
-"""The commands that change facts: remember, know, correct and forget."""
+"""The commands that change facts: remember, know and correct."""
 
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, timedelta
 from typing import Any
 
 from factbus.errors import Conflict, Forbidden, Invalid, NotFound
-from factbus.models import Fact, Kind
-from factbus.tools import Forget, Forgotten, Know, Known, Remember, Remembered, Triple
-from memory.audiences import Viewpoint, audience_of
-from memory.claims import Claim, forget_key
+from factbus.models import Fact, Kind, Place
+from factbus.tools import Know, Known, Remember, Remembered, Triple
+from memory.audiences import audience_of
+from memory.claims import Claim
 from memory.fold import State
 from memory.records import Correct
 from memory.slots import Slot, Subject, as_text, subjects
 from memory.views import Row, erasure_keys, origins
-from storage import claims, facts, watermarks
+from storage import facts
 from workers.resolver.call import Call
-from workers.resolver.unit_of_work import CHUNK, UnitOfWork
+from workers.resolver.unit_of_work import UnitOfWork
 
 
 def slots_of(work: UnitOfWork, write: Remember | Know) -> dict[Slot, Subject]:
@@ -30,10 +30,11 @@ def slots_of(work: UnitOfWork, write: Remember | Know) -> dict[Slot, Subject]:
 
 async def remember(call: Call, write: Remember) -> Remembered:
     slot, subject, held = await _target(call.work, write)
+    check_owner(call, subject)
     version = held.fact.version if held else 0
     if write.if_version is not None and write.if_version != version:
         raise Conflict(f"`if_version` is {write.if_version}, but the current version is {version}")
-    expires_at = datetime.now(UTC) + timedelta(seconds=write.ttl) if write.ttl else None
+    expires_at = call.work.transaction.now() + timedelta(seconds=write.ttl) if write.ttl else None
     fields: dict[str, Any] = {"expires_at": expires_at, "pin": write.tier, "source": write.source}
     fact = await _claim(call, slot, subject, write.key, "value", write.value, write.shared, **fields)
     return Remembered(fact, _audit_write(call, "remember", held, fact))
@@ -49,7 +50,7 @@ async def know(call: Call, write: Know) -> Known:
 
 
 async def correct(call: Call, write: Correct) -> Remembered:
-    row = await _by_id(call, write.id, write.shared)
+    row = await fact_by_id(call, write.id, write.shared)
     if row is None:
         raise NotFound("no current fact that can be seen from here has this id")
     held, slot, work = row.state, row.slot, call.work
@@ -68,54 +69,8 @@ async def correct(call: Call, write: Correct) -> Remembered:
         "expires_at": old.expires_at,
         "pin": old.tier if held.pinned else None,
     }
-    speaker = old.speaker if write.place and write.place.handle == old.about else None
-    fact = await _claim(
-        call, slot, subject, old.key, old.kind, write.value, write.shared, speaker=speaker, **kept
-    )
+    fact = await _claim(call, slot, subject, old.key, old.kind, write.value, write.shared, **kept)
     return Remembered(fact, _audit_write(call, "correct", held, fact))
-
-
-async def forget(call: Call, write: Forget) -> Forgotten:
-    work = call.work
-    viewpoint = work.viewpoint(write.place, shared=write.shared)
-    await work.flush()
-    if write.id:
-        row = await _by_id(call, write.id, write.shared)
-        if row is None:
-            return Forgotten(False)
-        prefixes, category, key = [row.topic], row.state.fact.category, row.state.fact.key
-    else:
-        assert write.category and write.key
-        category, key = write.category, write.key
-        prefixes = [subject.prefix(key) for subject in subjects(category, viewpoint)]
-    topics = [
-        topic
-        for prefix in prefixes
-        for topic in await claims.topics(work.transaction, viewpoint.homes, prefix)
-    ]
-    now = until = datetime.now(UTC)
-    held = False
-    for start in range(0, len(topics), CHUNK):
-        states = await _drop(work, viewpoint, topics[start : start + CHUNK])
-        held = held or any(state.holds(now) for state in states)
-        until = max([until, *(state.last_order[0] for state in states)])
-        call.erasure_keys += {key for state in states for key in origins(state)}
-    marks = {forget_key(home, prefix): until for home in viewpoint.homes for prefix in prefixes}
-    await watermarks.raise_to(work.transaction, marks)
-    call.audit("forget", audience=audience_of(viewpoint.place), category=category, key=key)
-    return Forgotten(held)
-
-
-async def _drop(work: UnitOfWork, viewpoint: Viewpoint, topics: list[str]) -> list[State]:
-    """Remove these slots with all their claims, and return what they held."""
-    slots = [Slot(viewpoint.audience, topic) for topic in topics]
-    await work.fetch(slots)
-    states = [state for slot in slots if (state := work.state(slot))]
-    await claims.remove(work.transaction, [(home, topic, "") for home in viewpoint.homes for topic in topics])
-    for slot in slots:
-        work.set(slot, None)
-    await work.flush()
-    return states
 
 
 def _statement(write: Remember | Know) -> tuple[str, str, Kind, Any]:
@@ -125,7 +80,7 @@ def _statement(write: Remember | Know) -> tuple[str, str, Kind, Any]:
 
 
 async def _target(work: UnitOfWork, write: Remember | Know) -> tuple[Slot, Subject, State | None]:
-    slots, now = slots_of(work, write), datetime.now(UTC)
+    slots, now = slots_of(work, write), work.transaction.now()
     await work.fetch(slots)
     for slot, subject in slots.items():
         if (state := work.state(slot)) and state.holds(now):
@@ -133,11 +88,34 @@ async def _target(work: UnitOfWork, write: Remember | Know) -> tuple[Slot, Subje
     return *slots.popitem(), None
 
 
-async def _by_id(call: Call, fact_id: str, shared: bool) -> Row | None:
+def check_owner(call: Call, subject: Subject) -> None:
+    """In a group, what a member says of themselves can be changed only from their own place, or by an admin."""
+    place = call.command.place
+    if (
+        subject.owner
+        and place
+        and not call.command.admin
+        and subject.owner not in call.work.persons[place.handle]
+    ):
+        raise Forbidden(
+            f"this is a fact of {subject.owner}: only their own place, or an admin, can change it"
+        )
+
+
+async def fact_by_id(
+    call: Call, fact_id: str, shared: bool, *, own_words_in_groups: bool = False
+) -> Row | None:
+    """The fact, if this call may change it."""
     work, place = call.work, call.command.place
     await work.flush()
-    row = await facts.by_id(work.transaction, fact_id, work.viewpoint(place).audiences, datetime.now(UTC))
-    if row and row.slot.audience != work.viewpoint(place, shared=shared).audience:
+    row = await facts.by_id(
+        work.transaction, fact_id, work.viewpoint(place).audiences, work.transaction.now()
+    )
+    if row is None:
+        return None
+    if (row.audience if own_words_in_groups else row.slot.audience) != work.viewpoint(
+        place, shared=shared
+    ).audience:
         audience = row.state.fact.audience
         how = {
             "fleet": "with `shared` or no place",
@@ -145,6 +123,7 @@ async def _by_id(call: Call, fact_id: str, shared: bool) -> Row | None:
             "person": "from a direct chat",
         }
         raise Forbidden(f"a write touches only its own audience: change a {audience} fact {how[audience]}")
+    check_owner(call, Subject(row.state.fact.bare_category, row.state.fact.about))
     return row
 
 
@@ -159,12 +138,17 @@ async def _claim(
     source: str | None = None,
     **fields: Any,
 ) -> Fact:
-    work, command = call.work, call.command
+    work, command, place = call.work, call.command, call.command.place
+    check_owner(call, subject)
+    if place and subject.owner:
+        # It is filed as the owner's, so that it reaches their direct chats and goes with their erasure.
+        place = Place(place.channel, subject.owner.partition(":")[2], place.group)
+        await work.meet([place])
     claim = Claim(
         id=call.new_id(slot.topic),
         topic=slot.topic,
         audience=audience_of(command.place, shared=shared),
-        place=command.place,
+        place=place,
         at=await work.stamp(slot),
         arrival=time.time_ns(),
         category=subject.category,

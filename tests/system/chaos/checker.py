@@ -74,11 +74,16 @@ def subscriber(world, stack, reader, stored, until):
     if reader.reloads > relinked:
         yield f"{reader} was told to reload {reader.reloads} times, which would hide a gap"
     logged = stack.sql(
-        """SELECT seq, kind, body->'fact'->>'id' FROM factbus.changes
+        """SELECT seq, kind, body->'fact'->>'id', fact IS NULL FROM factbus.changes
            WHERE space = %s AND seq > %s AND seq <= %s AND kind <> 'amended' AND recipients && %s ORDER BY seq""",
         *(reader.space, reader.loaded_at, until, _addresses(world, reader)),
     )
     heard = [update for update in reader.updates if update[0] <= until]
+    # A change that was blanked after it was heard now reads as a retraction.
+    blanked = {seq for seq, *_, wordless in logged if wordless}
+    logged, heard = (
+        [(seq, seq in blanked or kind, id) for seq, kind, id, *_ in some] for some in (logged, heard)
+    )
     yield from _differences(f"updates to {reader}", logged, heard)
     if heard != sorted(heard):
         yield f"the updates to {reader} came out of order"

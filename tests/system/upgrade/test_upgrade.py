@@ -63,11 +63,11 @@ REMOVED = {
     "expired during the stop": ("lapsing", None, "project.iat", "outage"),
     "forgotten by the fleet": ("Bluebird", None, "project.iat", "codename"),
     "forgotten, though the assistant repeated it": ("Skoda", ADA, "user", "car"),
-    "forgotten note": ("insomnia", ADA, "user", "note"),
+    "forgotten note": ("has been rough", ADA, "user", "note"),
     "forgotten half of a message": ("Initech", BOB, "user", "works at"),
     "forgotten in a group": ("Reykjavik", BOB_IN_TEAM, "db-17", "location"),
-    "forgotten note in a group": ("layoffs", BOB_IN_TEAM, "user", "note"),
-    "forgotten in a group, seen by its speaker": ("layoffs", BOB, "user", "note"),
+    "forgotten note in a group": ("upstairs", BOB_IN_TEAM, "user", "note"),
+    "forgotten in a group, seen by its speaker": ("upstairs", BOB, "user", "note"),
     "forgotten under a plus": ("turquoise", SAM_WITH_PLUS, "user", "favorite color"),
     "erased person": ("Zagreb", EVE, "user", "lives in"),
     "erased person in a group": ("ferret", SAM_IN_FAMILY, EVE.handle, "note"),
@@ -100,7 +100,11 @@ def space(request):
 
 
 def is_idle(status):
-    return not status.backlog and not any(stage.lag or stage.pending for stage in status.stages)
+    return (
+        not status.backlog
+        and not status.backfills
+        and not any(stage.lag or stage.pending for stage in status.stages)
+    )
 
 
 def load(stack, name):
@@ -167,13 +171,20 @@ def test_links_and_groups_show_the_same_facts_to_the_same_people(space):
     assert facts_of(space.client, "person", Place("telegram", "2002")) == {}  # unlinked from Bob
 
 
-def test_each_spelling_of_a_number_sees_what_was_said_under_it(space):
-    assert "Cork" in values(space.client, SAM_WITH_PLUS)
-    assert "shellfish" in values(space.client, SAM)
-    assert "Irish" in values(space.client, SAM)
+def test_the_spellings_of_a_number_have_become_one_person(space):
+    for place in (SAM, SAM_WITH_PLUS, SAM_WITH_CAPITALS, Place("slack", "U4")):
+        assert {"Cork", "shellfish", "Irish", "Hooli"} <= {
+            value for value in values(space.client, place) if isinstance(value, str)
+        }
     assert "Irish" in values(space.client, SAM_IN_FAMILY)
-    assert "Hooli" in values(space.client, SAM_WITH_CAPITALS)
-    assert "Hooli" in values(space.client, Place("slack", "U4"))
+
+
+def test_a_message_from_another_spelling_can_be_deleted_and_its_person_erased(new_stack):
+    space = load(new_stack(), "space.jsonl")
+    space.say(None, SAM, id="cork", deleted=True)
+    assert "Cork" not in values(space.client, SAM)
+    space.client.erase(SAM.handle)
+    assert [word for word in ("Hooli", "Cork", "15550100") if word in space.stack.everything_stored()] == []
 
 
 def test_search_context_and_the_graph_find_old_facts(space):
@@ -202,6 +213,8 @@ def test_what_was_removed_stays_gone(space, how):
         space.http.post("/v1/context", json=query),
     ]
     assert [reply.url.path for reply in replies if word in reply.raise_for_status().text] == []
+    if "expired" not in how:
+        assert word not in space.everything_readable([place] if place else [])
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """Text to keywords."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from zlib import crc32
 
 import Stemmer
 
@@ -21,7 +23,7 @@ _LONG_STEM = 7
 _stem = Stemmer.Stemmer("english", 0).stemWord
 
 
-def terms(text: str) -> set[str]:
+def keywords(text: str) -> set[str]:
     """The keywords of a text: stems without function words, and n-grams for unspaced scripts."""
     if "'" in text or "’" in text:
         text = _CLITICS.sub(" ", text)
@@ -52,3 +54,8 @@ def _grams(run: str) -> tuple[str, ...]:
         grams += [part[start : start + 2] for start in range(len(part) - 1)]
         grams += [character for character in part if character >= "\u3400"]
     return tuple(grams)
+
+
+def hashed(found: Iterable[str]) -> list[int]:
+    """Keywords as 31-bit numbers, which can be compared without being stored."""
+    return sorted({crc32(keyword.encode()) >> 1 for keyword in found})
