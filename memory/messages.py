@@ -60,8 +60,8 @@ class StoredMessage(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def is_turn_only(self) -> bool:
-        """Whether it has words that no fact stands for."""
-        return bool(self.text) and not self.facts
+        """Whether it has words that someone said, and that no fact stands for."""
+        return bool(self.text) and not self.facts and self.reason not in ("heartbeat", "boilerplate", "empty")
 
     def receipt_only(self, id: str) -> "StoredMessage":
         """What stays under the receipt that a message was given, when it is stored under another."""

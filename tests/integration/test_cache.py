@@ -67,12 +67,12 @@ def test_it_prefers_what_the_server_prefers(space, trips, place):
         eventually(lambda: locally(trips, reader, "user", "desk", place) == value)
         assert space.client.recall("user", "desk", place).value == value
 
-    space.client.remember("user", "desk", "fleet's")
+    space.client.remember("user", "desk", "fleet's", shared=True)
     with space.agent("reader", cache=Cache(place)) as reader:
         agrees("fleet's")
         space.client.remember("user", "desk", "cold but mine", place, tier="cold")
         space.client.remember("user", "desk", "bob's", BOB_IN_TEAM)
-        space.client.remember("user", "desk", "fleet's again")
+        space.client.remember("user", "desk", "fleet's again", shared=True)
         eventually(lambda: reader.recall("user", "desk", place).value == "cold but mine")
         space.client.remember("user", "desk", "said in the team", ADA_IN_TEAM)
         agrees("said in the team")

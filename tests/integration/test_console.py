@@ -147,7 +147,7 @@ def test_a_long_history_is_cut_and_keeps_its_numbers(space):
 
 @pytest.mark.parametrize("place", [None, WHATSAPP, GROUP])
 def test_a_fact_names_the_place_from_which_it_can_be_corrected_and_forgotten(space, place):
-    old = space.client.remember("user", "city", "Oslo", place=place).fact
+    old = space.client.remember("user", "city", "Oslo", place=place, shared=not place).fact
     where = read(space, f"facts/{old.id}")["place"] or {}
     new = space.http.patch(f"/v1/facts/{old.id}", json=where | {"value": "Bergen"}).json()["fact"]
     assert (new["slot"], values(space)) == (old.slot, ["Bergen"])

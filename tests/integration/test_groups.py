@@ -86,7 +86,7 @@ def test_linking_later_brings_a_handles_group_facts_along_and_unlinking_takes_th
 
 
 def test_a_message_never_changes_a_fleet_fact(space):
-    fleet = space.client.remember("user", "favorite color", "the operator's").fact
+    fleet = space.client.remember("user", "favorite color", "the operator's", shared=True).fact
     space.say("My favorite color is blue", ADA_IN_TEAM)
     space.say("My favorite color is blue", BOB)
     assert space.client.facts().facts == [fleet]

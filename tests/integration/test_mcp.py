@@ -123,7 +123,9 @@ async def test_a_model_cannot_name_a_place_with_a_token_that_could(space, tool, 
 async def test_a_write_is_seen_by_those_that_its_description_names(space, place, audience, words):
     async with over_http(space, space.token("desk", place=place)) as client:
         told = {tool.name for tool in (await client.list_tools()).tools if words in tool.description}
-        assert (await answer(client, "remember", **CITY, value="Porto"))["fact"]["audience"] == audience
+        assert (await answer(client, "remember", category="offsite", key="city", value="Porto"))["fact"][
+            "audience"
+        ] == audience
     assert told == {"factbus_remember", "factbus_forget", "factbus_know"}
 
 

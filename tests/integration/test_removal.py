@@ -104,9 +104,9 @@ def test_after_any_mix_of_writes_links_and_removals_no_read_holds_removed_words(
     def person(place):
         return "ada" if place.sender == "ada" or (linked and place == ADA_ON_TELEGRAM) else place.sender
 
-    def remove(covers):
-        for word in [word for word, (place, key, _) in said.items() if covers(word, place, key)]:
-            gone.add(word)
+    def remove(words):
+        gone.update(words)
+        for word in words:
             del said[word]
 
     for step in range(45):
@@ -129,22 +129,21 @@ def test_after_any_mix_of_writes_links_and_removals_no_read_holds_removed_words(
             case "forget":
                 key = rng.choice(["lives in", "works at", "note"])
                 client.forget("user", key, place)
-                remove(
-                    lambda _, at, its: (
-                        its == key and (at == place if place.group else person(at) == person(place))
-                    )
-                )
+                theirs = [
+                    one for one, (at, its, _) in said.items() if its == key and person(at) == person(place)
+                ]
+                remove([one for one in theirs if not place.group or said[one][0] == place])
             case "delete" | "edit" as how if sent := [one for one in said if said[one][2]]:
                 place, _, id = said[word := rng.choice(sent)]
                 revision = {"deleted": True} if how == "delete" else {"edited_at": datetime.now(UTC)}
                 space.say("never mind all this", place, id=id, **revision)
-                remove(lambda one, *_: one == word)  # noqa: B023
+                remove([word])
             case "link":
                 linked = not linked
                 client.link(ADA.handle, ADA_ON_TELEGRAM.handle) if linked else client.unlink(ADA.handle)
             case "erase":
                 client.erase(place.handle)
-                remove(lambda _, at, __: person(at) == person(place))  # noqa: B023
+                remove([one for one, (at, *_) in said.items() if person(at) == person(place)])
                 linked = linked and person(place) != "ada"
     assert gone
     assert_gone(space, *gone)

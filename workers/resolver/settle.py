@@ -202,9 +202,9 @@ class _Batch:
             # A moderator can delete only what was there, though the deletion may overtake it on the way here.
             if not (candidate.times and candidate.times.accepted_at < known.unseen_at):
                 return receipt, None
-            known = replace(known, message=replace(known.message, sender=message.sender), unseen_at=None)
-            self._revisions[receipt] = _Revision(known, [])
-            return receipt, known
+            seen = replace(known, message=replace(known.message, sender=message.sender), unseen_at=None)
+            self._revisions[receipt] = _Revision(seen, [])
+            return receipt, seen
         second = second_receipt_id(receipt, message)
         self._stored |= await messages.load(self._transaction, [second], StoredMessage)
         if self.standing(second) is None and (message.deleted or known.message.deleted):

@@ -21,9 +21,11 @@ async def save_messages(work: UnitOfWork, stored: list[StoredMessage], revised: 
     stored = [without_words(one) if one.id in echoes else one for one in stored]
     places = {one.message.place for one in stored if one.message}
     readers = {turns_key(key) for place in places for key in (handle_key(place.handle), chat_key(place))}
-    # This change has no words and reaches no subscriber. It wakes the index workers and the gateways' caches.
     await work.announce()
-    seq = work.log.add("amended", sorted(readers))
+    if found or revised:
+        # This change has no words and reaches no subscriber. It wakes the index workers and the gateways' caches.
+        work.log.add("amended", sorted(readers))
+    seq = max(work.log.seq, work.transaction.seq + 1)
     await messages.save(work.transaction, stored, seq, {id: found[id] for id in found.keys() - echoes})
     await vectors.remove(work.transaction, {*revised, *echoes})
 
