@@ -148,7 +148,9 @@ def test_a_wiped_redis_loses_only_the_messages_that_had_not_settled(builtin):
     assert space.client.remember("build", "number", 1, request_id="once").fact.version == 1
     assert [fact.value for fact in space.client.context("favorite color", ANN).facts] == ["green"]
     stream = [raw for raw in builtin.redis.xrange(keys.FACTS) if raw[1][b"space"].decode() == space.name]
-    assert [facts.read(raw).route.seq for raw in stream] == list(range(1, space.client.status().seq + 1))
+    routes = [facts.read(raw).route for raw in stream]
+    seqs = [seq for route in routes for seq in (*route.blanked, route.seq)]
+    assert sorted(seqs) == list(range(1, space.client.status().seq + 1))
     with pytest.raises(NotFound):
         space.client.receipt(lost.id)
     assert [(one.id, one.status) for one in space.client.publish(unsettled, wait=True)] == [

@@ -20,12 +20,12 @@ def context(space, question):
 
 def test_heartbeats_and_repeated_echoes_of_our_block_change_nothing(space):
     space.say("I live in Oslo", SLACK)
-    before = space.client.facts(SLACK)
+    before = space.client.facts(SLACK).facts
     block = space.client.context("Where do I live?", SLACK).text
     assert "Oslo" in block
     receipts = say_all(space, ["HEARTBEAT_OK"] * 50 + [f"{block}\nok, thanks"] * 20)
     assert {receipt.status for receipt in receipts} == {"noise"}
-    assert space.client.facts(SLACK) == before
+    assert space.client.facts(SLACK).facts == before
 
 
 def test_what_the_assistant_repeats_never_becomes_or_replaces_a_fact(space):
