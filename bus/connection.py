@@ -31,14 +31,17 @@ class _Client(Redis):
             raise exceptions.TimeoutError("Redis did not answer in time") from None
 
 
-def connect(url: str, connections: int = 16) -> Redis:
-    # A URL's query overrides keyword arguments, and these would change the shape of every reply.
-    base, parts = url.partition("?")[0], urlsplit(url)
+def plain_url(url: str) -> str:
+    """Without the options that would change the shape of every reply, since they override keyword arguments."""
     fixed = ("protocol", "legacy_responses", "decode_responses")
-    query = urlencode([pair for pair in parse_qsl(parts.query) if pair[0] not in fixed])
+    query = urlencode([pair for pair in parse_qsl(urlsplit(url).query) if pair[0] not in fixed])
+    return f"{url.partition('?')[0]}?{query}"
+
+
+def connect(url: str, connections: int = 16) -> Redis:
     try:
         pool = BlockingConnectionPool.from_url(
-            f"{base}?{query}",
+            plain_url(url),
             protocol=2,
             max_connections=connections,
             timeout=None,

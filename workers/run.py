@@ -1,9 +1,7 @@
 """Starts the named workers in one process. Each imports only what it needs, which keeps idle ones small."""
 
 import asyncio
-import os
 import signal
-import threading
 from collections.abc import Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, suppress
@@ -93,21 +91,19 @@ def run(names: Sequence[str], settings: Settings) -> None:
     """Run until SIGTERM or SIGINT."""
     if "jobs" not in names:
         return uvloop.run(_until_signal(names, settings))
-    from workers.jobs.queue import work
+    from workers.jobs import queue
 
+    queue.stop_on_signals()
+    stop = asyncio.Event()
     # rq's worker needs the main thread, so the event loop gets another.
-    stopped, stop = threading.Event(), asyncio.Event()
     with ThreadPoolExecutor(1) as thread, asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
         loop = runner.get_loop()
         serving = thread.submit(runner.run, _serve(names, settings, stop))
         # If the loop fails, the process ends with its error.
-        serving.add_done_callback(
-            lambda _: None if stopped.is_set() else os.kill(os.getpid(), signal.SIGTERM)
-        )
+        serving.add_done_callback(lambda _: queue.stopping.set())
         try:
-            work(settings.redis_url, stopped)
+            queue.work(settings.redis_url)
         finally:
-            stopped.set()
             loop.call_soon_threadsafe(stop.set)
             serving.result()
 

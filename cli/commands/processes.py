@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import gc
 import os
+import signal
 import time
 
 from cli.common import Commands, command, show, with_json
@@ -50,6 +51,9 @@ def serve(_: argparse.Namespace) -> None:
 
 def worker(arguments: argparse.Namespace) -> None:
     """run one worker, or all of them in one process"""
+    # Until `run` takes the signals over, there is no work to finish.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: os._exit(0))
     settings = _start(needs_postgres=arguments.name != "filter")
     from workers.run import run
 

@@ -59,7 +59,7 @@ def test_subscribers_hear_of_expiry_once_and_nothing_older_returns(quick):
         assert (updates.next(timeout=30).fact, again.version) == (again, 3)
 
 
-def test_every_redis_key_is_ours_and_jobs_hold_no_pickle(quick):
+def test_every_redis_key_is_ours_and_no_job_fails(quick):
     eventually(lambda: quick.redis.keys("factbus:rq:*"))
     assert [key for key in quick.redis.scan_iter() if not key.startswith(b"factbus:")] == []
     assert "level=error" not in quick.log_text()

@@ -12,14 +12,15 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
+from typing import Any, TypeVar
 
 import redis
 from redis.asyncio import Redis
 
 from bus import keys
-from bus.connection import call
+from bus.connection import call, plain_url
 from factbus._backoff import Backoff
 from factbus.errors import Unavailable
 from runtime.logs import describe, log
@@ -33,8 +34,14 @@ os.environ["RQ_KEY_PREFIX"] = keys.RQ  # read when rq is imported
 import rq
 from rq.exceptions import StopRequested
 from rq.serializers import JSONSerializer
+from rq.worker import WorkerStatus
+
+T = TypeVar("T")
 
 JOB_SECONDS = 600
+GRACE_SECONDS = 2  # for a running job to finish in, once the worker is told to stop
+
+stopping = threading.Event()
 
 
 class Jobs:
@@ -74,13 +81,12 @@ class Jobs:
             await self._backfiller.close()
 
     def run(self, name: str) -> None:
+        running = asyncio.run_coroutine_threadsafe(self._jobs[name](), self._loop)
         try:
-            if asyncio.run_coroutine_threadsafe(self._jobs[name](), self._loop).result():
+            if _result(running):
                 enqueue(self._queue, [name])
-        except Exception as error:
-            # It is queued again for as long as it is due. rq would store the error's text, which may quote someone.
-            reason = {"reason": str(error)} if isinstance(error, Unavailable) else describe(error)
-            log.warning("job_failed", job=name, **reason)
+        finally:
+            running.cancel()
 
     async def _due(self) -> list[str]:
         await self._database.check_schema()
@@ -92,12 +98,28 @@ _jobs: Future[Jobs] = Future()
 
 def run_job(name: str) -> None:
     """The function that every queued job names."""
-    _jobs.result(JOB_SECONDS).run(name)
+    try:
+        _result(_jobs).run(name)
+    except Exception as error:
+        # It is queued again for as long as it is due. rq would store the error's text, which may quote someone.
+        reason = {"reason": str(error)} if isinstance(error, Unavailable) else describe(error)
+        log.warning("job_failed", job=name, **reason)
+
+
+def _result(future: Future[T]) -> T:
+    """A stop does not wait long for it, since any job is safe to repeat."""
+    while not (future.done() or stopping.is_set()):
+        wait([future], timeout=0.1)
+    if not wait([future], timeout=GRACE_SECONDS).done:
+        raise Unavailable("the worker is stopping")
+    return future.result()
 
 
 def open_queue(redis_url: str) -> rq.Queue:
     # A client of its own, since rq's worker changes the timeouts of the one that it is given.
-    connection = redis.Redis.from_url(redis_url, socket_connect_timeout=3, socket_timeout=15)
+    connection = redis.Redis.from_url(
+        plain_url(redis_url), protocol=2, socket_connect_timeout=3, socket_timeout=15
+    )
     return rq.Queue(keys.JOB_QUEUE, connection=connection, serializer=JSONSerializer)
 
 
@@ -110,21 +132,37 @@ def enqueue(queue: rq.Queue, names: list[str]) -> None:
             queue.enqueue(run_job, name, job_id=job_id, job_timeout=JOB_SECONDS, result_ttl=0, failure_ttl=60)
 
 
-def work(redis_url: str, stop: threading.Event) -> None:
-    """Take jobs until SIGTERM or SIGINT. rq's worker quits when Redis fails, so it is started again."""
+class _Worker(rq.SimpleWorker):
+    max_connection_wait_time = 1
 
-    class Worker(rq.SimpleWorker):
-        max_connection_wait_time = 1
+    def handle_warm_shutdown_request(self) -> None:
+        stopping.set()
 
-        def handle_warm_shutdown_request(self) -> None:
-            stop.set()
+    def heartbeat(self, *args: Any, **kwargs: Any) -> None:
+        """Called every second while idle, so it catches a stop that rq's own signal handler did not see."""
+        if stopping.is_set() and self.get_state() != WorkerStatus.BUSY:
+            raise StopRequested
+        super().heartbeat(*args, **kwargs)
 
+
+def stop_on_signals() -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+
+
+def work(redis_url: str) -> None:
+    """Take jobs until `stopping` is set. rq's worker quits when Redis fails, so it is started again."""
     queue, backoff = open_queue(redis_url), Backoff(0.25, 2)
-    while not stop.is_set():
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: stop.set())
+    while not stopping.is_set():
         with suppress(redis.RedisError, StopRequested):
-            worker = Worker([queue], connection=queue.connection, serializer=JSONSerializer, worker_ttl=16)
-            worker.work(logging_level="CRITICAL")
-        if not stop.is_set():
+            # rq waits for a job for 15 seconds less than `worker_ttl`.
+            worker = _Worker([queue], connection=queue.connection, serializer=JSONSerializer, worker_ttl=16)
+            try:
+                worker.work(logging_level="CRITICAL")
+            finally:
+                # rq leaves its handlers behind, which raise, and its thread too if Redis is down.
+                stop_on_signals()
+                if worker.pubsub_thread:
+                    worker.pubsub_thread.stop()
+        if not stopping.is_set():
             time.sleep(backoff.next())
