@@ -2,7 +2,7 @@ PYTHON ?= python3
 UV := $(if $(shell command -v uv; true),uv,.tools/bin/uv)
 BIN := .venv/bin
 
-.PHONY: install demo test test-api test-console test-openclaw test-hosting test-packaging test-released chaos lint bench bench-scale lock
+.PHONY: install demo test test-unit test-api test-console test-openclaw test-hosting test-packaging test-released chaos lint bench bench-scale lock
 
 install: .venv/installed
 
@@ -20,6 +20,10 @@ demo: install
 
 test: install
 	$(BIN)/pytest
+
+# Needs no server and no network.
+test-unit: install
+	$(BIN)/pytest tests/unit
 
 test-api: install
 	$(BIN)/pytest tests/system/test_openapi.py

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
 
 import psycopg
@@ -12,8 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from cli.local.binaries import binaries
 from cli.local.child import free_port
-from factbus import Conflict, Invalid, Place
-from runtime.settings import OPENROUTER, Settings, read_options
+from factbus import Conflict, Place
 from storage.migrate import migrate
 from tests.stack import FACTBUS, clean_env, eventually, new_database
 
@@ -104,14 +104,11 @@ def test_the_doctor_says_how_to_fix_each_fault():
     assert done.returncode == 1
 
 
-def test_settings_pick_the_endpoint_and_refuse_nonsense(monkeypatch):
-    monkeypatch.setattr("os.environ", {"OPENROUTER_API_KEY": "router"})
-    assert read_options() == Settings(model_url=OPENROUTER, model_key="router")
-    monkeypatch.setattr("os.environ", {"OPENROUTER_API_KEY": "router", "OPENAI_BASE_URL": "http://mine"})
-    assert read_options() == Settings(model_url="http://mine")
-    monkeypatch.setattr("os.environ", {"FACTBUS_WARM_AFTER": "7d"})
-    with pytest.raises(Invalid, match="FACTBUS_WARM_AFTER"):
-        read_options()
+def test_the_version_is_the_installed_one():
+    shown = subprocess.run(
+        [FACTBUS, "--version"], env=clean_env(), capture_output=True, text=True, check=True
+    )
+    assert shown.stdout == f"factbus {version('factbus-server')}\n"
 
 
 def test_migrations_are_safe_at_once_and_refuse_a_newer_database(postgres):

@@ -5,9 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from cli import settings
 from cli.local.binaries import binaries
-from tests.system.hosting.manual import PAGE
 
 
 def version_of(program):
@@ -26,8 +24,3 @@ def test_the_suite_runs_on_the_chosen_programs(stack):
 def test_the_doctor_accepts_them(space):
     doctor = space.run("doctor")
     assert doctor.returncode == 0, doctor.stdout + doctor.stderr
-
-
-def test_the_manual_lists_every_setting():
-    variables = [f"`FACTBUS_{name.upper()}`" for name in (*settings._TEXTS, *settings._NUMBERS)]
-    assert [variable for variable in variables if variable not in PAGE] == []
