@@ -11,6 +11,9 @@ WHATSAPP, SLACK = Place("whatsapp", "1555"), Place("slack", "U024")
 STRANGER, GROUP = Place("slack", "U999"), Place("slack", "U024", "C1")
 MONDAY = datetime(2026, 3, 2, 9, tzinfo=UTC)
 TUESDAY = MONDAY + timedelta(days=1)
+NOISE = "lol", "ok", "👍"
+KEY = "sk-proj-" + "Zq7" * 16
+COMMIT = "9fceb02d0ae598e95dc970b74767f19372d61af8"
 
 
 @pytest.fixture(params=["stack", "model_stack"])
@@ -48,14 +51,19 @@ def test_the_newest_said_wins_whichever_arrives_first(space, late):
     assert "blue" not in space.client.context("What is my favorite color?", SLACK).text
 
 
-def test_noise_reaches_nobody_and_costs_no_model_call(space, model):
-    calls = len(model.requests)
+def test_noise_reaches_nobody(space):
     with space.client.subscribe(scope="space") as updates:
-        assert {space.say(text, WHATSAPP).status for text in ("lol", "ok", "👍")} == {"noise"}
+        assert {space.say(text, WHATSAPP).status for text in NOISE} == {"noise"}
         assert heard(space, updates) == []
-    assert len(model.requests) == calls
     assert space.say("I'm allergic to peanuts", WHATSAPP).status == "stored"
     assert "peanuts" in space.texts(SLACK)
+
+
+def test_noise_costs_no_model_call(model_stack, model):
+    space, before = model_stack.space(), len(model.texts)
+    for text in (*NOISE, "I'm allergic to peanuts"):
+        space.say(text, WHATSAPP)
+    assert model.texts[before:] == ["I'm allergic to peanuts"]
 
 
 def test_only_the_same_thing_is_replaced(space):
@@ -132,13 +140,19 @@ def test_the_assistants_words_and_echoes_of_our_block_are_no_source_of_facts(spa
     assert space.client.facts(SLACK).facts == before
 
 
-def test_a_secret_is_stored_nowhere_and_sent_nowhere(space, model):
-    key, commit = "sk-proj-" + "Zq7" * 16, "9fceb02d0ae598e95dc970b74767f19372d61af8"
-    space.say(f"I deployed {commit} with the key {key} and the token {space.admin_token}", SLACK)
+def test_a_secret_is_stored_nowhere(space):
+    space.say(f"I deployed {COMMIT} with the key {KEY} and the token {space.admin_token}", SLACK)
     space.client.remember("deploy", "password", "hunter2-xyzzy")
-    seen = space.stack.everything_stored() + space.stack.log_text() + repr(model.requests)
-    assert [secret for secret in (key, space.admin_token, "hunter2-xyzzy") if secret in seen] == []
-    assert commit in space.texts(SLACK)
+    seen = space.stack.everything_stored() + space.stack.log_text()
+    assert [text for text in (COMMIT, KEY, space.admin_token, "hunter2-xyzzy") if text in seen] == [COMMIT]
+    assert COMMIT in space.texts(SLACK)
+
+
+def test_a_secret_is_not_sent_to_the_model(model_stack, model):
+    space, before = model_stack.space(), len(model.requests)
+    space.say(f"I deployed {COMMIT} with the key {KEY} and the token {space.admin_token}", SLACK)
+    sent = repr(model.requests[before:])
+    assert [text for text in (COMMIT, KEY, space.admin_token) if text in sent] == [COMMIT]
 
 
 def test_logs_follow_a_message_by_its_id_and_hold_no_text(space):
