@@ -78,14 +78,20 @@ def project(tmp_path):
     return tmp_path
 
 
-def test_the_sdist_and_the_wheel_hold_the_data_files_and_no_tests(clone):
+def test_the_sdist_and_the_wheel_hold_every_file_of_every_package_and_no_tests(clone):
     [sdist], [wheel] = clone.glob("dist/*.tar.gz"), clone.glob("dist/*.whl")
     with tarfile.open(sdist) as tar, zipfile.ZipFile(wheel) as archive:
         in_sdist, in_wheel = {name.partition("/")[2] for name in tar.getnames()}, set(archive.namelist())
-    data = set(run("git", "ls-files", "migrations/*.sql", "gateway/console/static", cwd=clone).splitlines())
-    assert {"migrations/0001_initial.sql", "gateway/console/static/index.html"} <= data
-    assert data | {"Procfile", "LICENSE"} <= in_sdist
-    assert data | {"cli/Procfile", "factbus/py.typed"} <= in_wheel
+    tracked = run("git", "ls-files", cwd=clone).splitlines()
+    packages = {name.partition("/")[0] for name in tracked if name.partition("/")[2] == "__init__.py"}
+    shipped = {name for name in tracked if name.partition("/")[0] in packages - {"tests", "benchmarks"}}
+    assert {
+        "migrations/0001_initial.sql",
+        "gateway/console/static/index.html",
+        "retrieval/words.toml",
+    } <= shipped
+    assert (shipped | {"Procfile", "LICENSE"}) - in_sdist == set()
+    assert (shipped | {"cli/Procfile", "factbus/py.typed"}) - in_wheel == set()
     assert [name for name in in_sdist | in_wheel if name.startswith(("tests/", "benchmarks/"))] == []
 
 
