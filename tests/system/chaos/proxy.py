@@ -36,8 +36,9 @@ class Proxy:
             writer.transport.abort()
 
     def bury(self):
-        while self._stranded:
-            self._stranded.pop().transport.abort()
+        for writer in self._stranded:
+            writer.transport.abort()
+        self._stranded.clear()
 
     async def _serve(self, from_client, to_client):
         ports = self._targets()
