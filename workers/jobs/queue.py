@@ -135,6 +135,9 @@ def enqueue(queue: rq.Queue, names: list[str]) -> None:
 class _Worker(rq.SimpleWorker):
     max_connection_wait_time = 1
 
+    def subscribe(self) -> None:
+        """Nothing sends rq's remote commands, and the thread that hears them can take a minute to stop."""
+
     def handle_warm_shutdown_request(self) -> None:
         stopping.set()
 
@@ -160,9 +163,6 @@ def work(redis_url: str) -> None:
             try:
                 worker.work(logging_level="CRITICAL")
             finally:
-                # rq leaves its handlers behind, which raise, and its thread too if Redis is down.
-                stop_on_signals()
-                if worker.pubsub_thread:
-                    worker.pubsub_thread.stop()
+                stop_on_signals()  # rq leaves its own handlers behind, which raise
         if not stopping.is_set():
             time.sleep(backoff.next())
