@@ -18,8 +18,9 @@ install: .venv/installed
 demo: install
 	$(BIN)/factbus demo
 
+# Two files at a time, each process with servers of its own. In this order, the short unit files come last.
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 # Needs no server and no network.
 test-unit: install
