@@ -226,7 +226,7 @@ async def test_entries_are_taken_over_only_once_their_lease_is_gone_and_as_room_
     await first.release()
     assert crashes(await second.take_over(2)) == [("a", 1), ("b", 1)]
     assert crashes(await second.take_over(2)) == [("c", 1)]
-    assert (len(await first.owned()), len(await second.owned())) == (0, 3)
+    assert (await first.owned(), list((await second.owned()).values())) == ({}, [1, 1, 1])
 
 
 async def test_a_later_crash_counts_only_against_the_entry_that_was_running(redis):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from itertools import count
 
 import msgspec
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -154,6 +155,19 @@ def test_what_a_person_takes_back_in_a_group_is_gone_from_their_view_but_not_ano
     [(update, recipients)] = memory.say([(GROUPS[0], Said("blue", 1, retract=True))], 1)
     assert (update.kind, recipients) == ("retracted", [person_key(ANN)])
     assert (len(memory.shown(person_key(ANN))), len(memory.shown(person_key(BOB)))) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("in_group", "left"),
+    [
+        ([Said("red", 2, retract=True)], ["blue"]),
+        ([Said("red", 1), Said("red", 2, retract=True)], []),
+    ],
+)
+def test_taking_back_another_value_in_a_group_ends_a_persons_own_only_if_it_had_replaced_it(in_group, left):
+    memory = Memory("user")
+    memory.say([(DIRECT[0], Said("blue", 0)), *((GROUPS[0], said) for said in in_group)], 2)
+    assert [fact.value for fact in memory.shown(person_key(ANN)).values()] == left
 
 
 def test_a_lapsed_fact_is_told_as_expired_and_an_erased_one_without_its_words():
