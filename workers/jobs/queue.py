@@ -78,6 +78,7 @@ class Jobs:
                     log.warning("waiting", reason=str(error))
                 await asyncio.sleep(1)
         finally:
+            self._queue.connection.close()
             await self._backfiller.close()
 
     def run(self, name: str) -> None:
