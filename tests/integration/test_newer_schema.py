@@ -20,7 +20,7 @@ ANN = Place("slack", "ann")
 
 def test_it_stops_writing_says_why_and_leaves_its_work_to_the_next_process(new_stack):
     stack = new_stack()
-    _, resolver, jobs = stack.start("serve", "resolve", "jobs")
+    _, _, resolver, jobs = stack.start("serve", "extract", "resolve", "jobs")
     space = stack.space()
     space.client.remember("staging", "state", "frozen", ttl=3600)
     receipt = space.client.say("I live in Oslo", ANN)  # it waits, since no filter runs yet
@@ -29,7 +29,7 @@ def test_it_stops_writing_says_why_and_leaves_its_work_to_the_next_process(new_s
     stack.sql("UPDATE factbus.facts SET expires_at = now()")  # work for the jobs worker
     written = "SELECT seq, (SELECT count(*) FROM factbus.messages) FROM factbus.spaces WHERE name = %s"
     before = stack.sql(written, space.name)
-    stack.start("filter", "extract")
+    stack.start("filter")
     eventually(lambda: CAUSE in resolver.log.read_text() and CAUSE in jobs.log.read_text())
 
     ready = space.http.get("/readyz")

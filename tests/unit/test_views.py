@@ -66,9 +66,9 @@ class Memory:
             self.put(slot, state)
         return self.announce(minute)
 
-    def announce(self, minute, erasing=False):
+    def announce(self, minute, removed_from=()):
         """Returns each new update with its recipients."""
-        self.views.announce(self.log, time(minute), erasing=erasing)
+        self.views.announce(self.log, time(minute), removed_from)
         changes, self.log.changes = self.log.changes, []
         told = [(msgspec.json.decode(one.update, type=Update), one.route.recipients) for one in changes]
         for update, recipients in told:
@@ -174,7 +174,8 @@ def test_a_lapsed_fact_is_told_as_expired_and_an_erased_one_without_its_words():
     memory = Memory("user")
     memory.say([(DIRECT[0], Said("blue", 0, lasts=1)), (DIRECT[2], Said("green", 0))], 0)
     assert [(update.kind, update.fact.value) for update, _ in memory.sweep(1)] == [("expired", "blue")]
-    memory.put(list(memory.states)[1], None)
-    [(update, recipients)] = memory.announce(1, erasing=True)
+    _, bobs = memory.states
+    memory.put(bobs, None)
+    [(update, recipients)] = memory.announce(1, removed_from={bobs.id})
     assert (update.kind, recipients) == ("retracted", [person_key(BOB), SPACE])
     assert [word for word in ("green", "color", "bob") if word in repr(update)] == []
