@@ -88,7 +88,7 @@ def test_the_sdist_and_the_wheel_hold_every_file_of_every_package_and_no_tests(c
     assert {
         "migrations/0001_initial.sql",
         "gateway/console/static/index.html",
-        "retrieval/words.toml",
+        "language/noise/words.toml",
     } <= shipped
     assert (shipped | {"Procfile", "LICENSE"}) - in_sdist == set()
     assert (shipped | {"cli/Procfile", "factbus/py.typed"}) - in_wheel == set()
