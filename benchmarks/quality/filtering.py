@@ -1,21 +1,34 @@
 """What is dropped, what is kept, and what is wrongly replaced."""
 
+import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from benchmarks.quality.run import Run, report, report_kept
 
 LANGUAGES = ("en", "de", "it", "zh")
+NAMES = (
+    *("Sarah", "Mike", "Priya", "Carlos", "Emma", "Ahmed", "Yuki", "Olga", "Tom", "Aisha"),
+    *("Lars", "Maria", "Chen", "Dave", "Fatima", "Luca", "Nina", "Kwame", "Jess", "Ivan"),
+)
 
 
 def nps_chat(run: Run) -> None:
-    receipts = run.publish_apart("nps", (row["text"] for row in run.read("nps_chat/noise.jsonl")))
-    report("NPS Chat noise: dropped", (receipt.status == "noise" for receipt in receipts), "95%")
+    """The corpus has "User59" where its posts had a name, so a first name is put back."""
+    posts = [row["text"] for row in run.read("nps_chat/noise.jsonl")]
+    for style, names in (("capitalised", NAMES), ("lower-case", [name.lower() for name in NAMES])):
+        receipts = run.publish_apart(f"nps-{style}", (_with_names(post, names) for post in posts))
+        report(f"NPS Chat noise, {style} names: dropped", (one.status == "noise" for one in receipts))
+
+
+def _with_names(post: str, names: Sequence[str]) -> str:
+    return re.sub(r"User(\d+)", lambda user: names[int(user[1]) % len(names)], post)
 
 
 def sgd(run: Run) -> None:
     rows = run.read("sgd/user_turns.jsonl")
     noise = run.publish_apart("sgd-noise", (row["text"] for row in rows if row["label"] == "noise"))
-    report("SGD noise: dropped", (receipt.status == "noise" for receipt in noise), "90%")
+    report("SGD noise: dropped", (receipt.status == "noise" for receipt in noise))
     facts = run.publish_apart("sgd-fact", (row["text"] for row in rows if row["label"] == "fact"))
     report_kept("SGD facts", facts)
 

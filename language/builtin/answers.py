@@ -50,7 +50,8 @@ _YES_OR_NO = re.compile(r"(are|do) you (?:still )?(.+)", re.I)
 
 def is_answer(text: str) -> bool:
     """Whether the text leans on the question before it, having no subject of its own."""
-    return len(text) <= 100 and len(text.split()) <= _LONGEST_ANSWER and not _OWN_STATEMENT.search(text)
+    is_short = len(text) <= 100 and len(text.split()) <= _LONGEST_ANSWER
+    return is_short and (not _OWN_STATEMENT.search(text) or small_talk(text) in ("yes", "no"))
 
 
 def as_statement(question: str, answer: str) -> str | None:
@@ -65,6 +66,8 @@ def as_statement(question: str, answer: str) -> str | None:
         if asked[1].lower() == "are":
             return f"I am {asked[2]}" if reply == "yes" else f"I am not {asked[2]}{still}"
         return f"I {asked[2]}" if reply == "yes" else f"I do not {asked[2]}{still}"
+    if small_talk(answer) == "praise":
+        return None
     answer = _OPENING.sub("", trimmed(without_lead_in(answer)), count=1)
     if not answer or _EVASION.search(answer):
         return None

@@ -19,6 +19,7 @@ from language.builtin.notes import note, notes
 from language.builtin.rules import read_clause
 from language.builtin.statements import Statement
 from language.dates import CLOCK, DAY
+from language.noise.addressees import without_addressee
 from language.noise.filter import last_question
 from language.noise.questions import asks, tells
 from language.noise.smalltalk import content_words, small_talk
@@ -40,6 +41,7 @@ _STRAIGHT_QUOTES = str.maketrans("’‘“”\u00a0", "''\"\" ")
 def read_turn(turn: Turn) -> list[Draft]:
     text = turn.text.strip()
     question = last_question(turn.before) if turn.before and is_answer(text) else None
+    question = question and without_addressee(question, turn.speaker.partition(":")[2], turn.name)
     statement = as_statement(_plain(question), _plain(text)) if question and not asks(text) else None
     if statement and (answered := _Reader(turn).read(statement)) and answered[0].kind != "note":
         return answered

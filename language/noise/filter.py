@@ -3,7 +3,7 @@
 import re
 
 from language.noise.questions import asks, is_offer, tells
-from language.noise.smalltalk import content_words, is_fragment, small_talk
+from language.noise.smalltalk import TIMES_OF_DAY, content_words, small_talk
 from language.sentences import sentences
 from memory.drafts import Turn
 
@@ -15,8 +15,9 @@ _HEARTBEAT = re.compile(
 )
 _BOILERPLATE = re.compile(
     r"\W{0,4}(?:(?:media|image|video|audio|sticker|gif|document|contact card) omitted"
-    r"|(?:this message was|you) deleted(?: this message)?|missed (?:voice|video) call"
-    r"|\S{1,40}(?: \S{1,40})? (?:has )?(?:joined|left) the (?:channel|group|chat|room)"
+    r"|this message was deleted|you deleted this message|missed (?:voice|video) call"
+    r"|(?:(?<=@)\S{1,40} (?:has )?(?:joined|left) the (?:channel|group|chat|room)"
+    r"|\S{1,40}(?: \S{1,40})? has (?:joined|left) the channel)"
     r"|sent from my \w+|(?<=[<\[])(?:media:)?(?:image|photo|video|audio|sticker|file|attachment))\W{0,4}$"
     r"|\W{0,4}(?:messages and calls are end-to-end encrypted|a new session was started via"
     r"|you are an? (?:helpful|friendly|ai)\b[\w ,]{0,30}\b(?:assistant|agent)\b)"
@@ -24,10 +25,6 @@ _BOILERPLATE = re.compile(
     re.I,
 )
 _ASKS_FOR_A_VALUE = re.compile(r"\b(?:what|when|where|who|which)\b", re.I)
-_NO_ANSWER = re.compile(
-    r"\b(?:know|idk|dunno|idea|sure|think|ok|okay|k|kk|wait|sec|check|see|got|noted)\b", re.I
-)
-_COULD_ANSWER = re.compile(r"\b(?:now|later|soon|here|me|one|morning|afternoon|evening|night)\b|\d", re.I)
 
 
 def is_question(text: str) -> bool:
@@ -52,8 +49,6 @@ def noise_reason(turn: Turn) -> str | None:
         return "heartbeat"
     if _BOILERPLATE.match(text):
         return "boilerplate"
-    if not turn.before and is_fragment(text):
-        return "fragment"
     reasons = []
     for sentence in sentences(text):
         reason = sentence_noise(sentence)
@@ -66,7 +61,7 @@ def noise_reason(turn: Turn) -> str | None:
         return "question"
     if turn.before and _answers(text, reasons[0], turn.before):
         return None
-    return "acknowledgement" if reasons[0] in ("yes", "no") else reasons[0]
+    return "acknowledgement" if reasons[0] in ("yes", "no", "praise") else reasons[0]
 
 
 def sentence_noise(sentence: str) -> str | None:
@@ -82,5 +77,6 @@ def _answers(text: str, kind: str, before: str) -> bool:
     if question is None or not content_words(question) or is_offer(question):
         return False
     if _ASKS_FOR_A_VALUE.search(question):
-        return bool(_COULD_ANSWER.search(text)) and len(text.split()) <= 2 and not _NO_ANSWER.search(text)
+        # "Nice" is a town too, and "morning" a time.
+        return len(text.split()) == 1 and (kind == "praise" or text.strip(".!").lower() in TIMES_OF_DAY)
     return kind in ("yes", "no")

@@ -18,7 +18,9 @@ _UNMARKED = re.compile(
     r"(?:¿|(?:(?:what|when|where|who|how|why)['’]?s|wats)\b"
     r"|(?:what(?: time| day)?|when|where|who|why|which \w+|how(?: old| long| far| much| many \w+)?)"
     r" (?:is|are|am|was|were|do|does|did|can|could|should|will|would|have|has)\b"
-    r"|(?:is|are|was|does|did|can|could|should|would|will) (?:i|you|u|we|he|she|they|it|there|my|your|the)\b"
+    r"|(?:is|are|can|could|should|would|will) (?:i|you|u|we|he|she|they|it|there|my|your|the)\b"
+    # "Did my taxes" and "was the worst day" are statements that leave out their subject.
+    r"|(?:was|does|did) (?:i|you|u|we|he|she|they)\b"
     r"|(?:do|have) (?:i|you|u|we|they)\b|am i\b|who (?:leads|owns|manages|runs)\b"
     r"|(?:tell|remind|show) me (?:what|when|where|who|how|why|about|my|a joke)\b"
     r"|(?:wann|wo|wer|warum) (?:ist|sind)\b)"
@@ -56,8 +58,9 @@ _TAG = re.compile(r", ?(?:right|ok|okay|remember|you know|yeah|no|isn['’]?t it
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]{{1,3}}")
 _LONG_QUESTION = 10  # content words: by then a question describes the asker's case
 _OFFER = re.compile(
-    r"\b(?:shall|should|can|could|may|would|will|want|need|else|ready|sure|confirm|correct|right|ok|okay"
-    r"|soll|möchte\w*|kann|vuo\w+|posso|quieres?|veux|voulez)\b|^\W*(?:is|does) (?:that|this|it)\b|需要|要不要|可以",
+    r"\b(?:(?:shall|should|can|could|may) (?:i|we)|(?:want|like|need) (?:me|us) to|(?:anything|something) else"
+    r"|ready|sure|confirm|correct|right|ok|okay|soll|kann ich|posso|puedo|puis-je)\b"
+    r"|^\W*(?:is|does|will|would) (?:that|this)\b|要不要|可以",
     re.I,
 )
 
@@ -71,7 +74,7 @@ def asks(sentence: str) -> bool:
 
 def tells(question: str) -> bool:
     """Whether a question carries a statement, or the details of what the asker wants."""
-    question = _without_lead_in(question)
+    question = without_lead_in(question)
     content = content_words(_UNSPACED_RUN.sub(r" \g<0> ", question))
     if len(content) >= _LONG_QUESTION or _TELLS.search(question):
         return True
@@ -90,7 +93,7 @@ def is_offer(question: str) -> bool:
     return _OFFER.search(question) is not None
 
 
-def _without_lead_in(sentence: str) -> str:
+def without_lead_in(sentence: str) -> str:
     lead_in = _LEAD_IN.match(lowered(sentence))
     return sentence[lead_in.end() :] if lead_in else sentence
 

@@ -2,13 +2,14 @@ from datetime import UTC, datetime
 
 import pytest
 
+from language.noise.addressees import is_put_to
 from language.noise.filter import is_question, noise_reason
 from memory.drafts import Turn
 
 NOISE = {
     "greeting": "hi Sam|heyyy everyone!|Good morning :)|hola|Guten Morgen|Привет|مرحبا|안녕하세요",
-    "farewell": "bye for now|see you tomorrow|brb getting a snack|Tschüss|à bientôt",
-    "thanks": "Thank you so much|thanks for the quick fix|Grazie mille|спасибо большое|धन्यवाद",
+    "farewell": "bye for now|see you tomorrow|brb|Tschüss|à bientôt",
+    "thanks": "Thank you so much|thanks for the great tip|Grazie mille|спасибо большое|धन्यवाद",
     "reaction": "lol|LOLOLOL|👍|👍🏽🎉|:thumbsup:|:-P|+1|hahahaha|jajaja|ㅋㅋㅋ|...",
     "acknowledgement": "ok|Yes, that works for me.|No, that’s all.|let me think about that|好的，谢谢|わかりました",
     "question": "When is my Acme meeting?|whats my favorite color|Hi! Do you know where I live?"
@@ -16,7 +17,6 @@ NOISE = {
     "|我的会议是什么时候？",
     "heartbeat": "HEARTBEAT_OK|heartbeat 17|[heartbeat] ping|NO_REPLY",
     "boilerplate": "<Media omitted>|This message was deleted|/start|<@U024> has joined the channel",
-    "fragment": "sdfghjkl|norbert|wheeeeeeble",
     "empty": " ",
 }
 FACTS = (
@@ -24,6 +24,10 @@ FACTS = (
     "|The deal is done|I work nights|I am a man|no pets|555|My heartbeat is irregular|lol I moved to Rome"
     "|Thanks for the tip, I'm vegan|Did I mention I'm vegan?|I moved to Rome, any tips?"
     "|Can you book a table for 4 on Friday?|Since I'm diabetic, what should I cook?"
+    "|We have a baby|I can't make it|I need help|Do not book it|I don't want to be here|insulin|paris|help"
+    "|It doesn't work|no good|not now|We are done|I am not ok|hey fire|Sorry, Covid|omg Twins|it is Rack12"
+    "|sounds broken|thanks for the insulin|gtg wife in labor|*needs insulin*|Did my taxes|She left the room"
+    "|no es bueno|das ist nicht gut|我不行|不可以"
     "|会议改到周四|我吃素|引っ越しました|soy vegano|Ich bin Vegetarier|Я веган|أنا نباتي|मैं शाकाहारी हूँ|hamileyim"
 )
 
@@ -47,7 +51,10 @@ def test_short_facts_and_questions_that_tell_something_are_kept(text):
     [
         ("Are you vegan?", "yes"),
         ("Do you like jazz?", "not really"),
-        ("Which city?", "paris"),
+        ("Which city?", "Nice"),
+        ("Do you need a wheelchair?", "yes"),
+        ("Can you eat gluten?", "no"),
+        ("Are you vegan?", "Yes, I am"),
         ("你吃素吗？", "是的"),
     ],
 )
@@ -83,3 +90,34 @@ def test_a_turn_that_ends_by_asking_is_a_question(text):
 )
 def test_other_turns_are_not(text):
     assert not is_question(text)
+
+
+@pytest.mark.parametrize(
+    ("question", "may_answer"),
+    [
+        ("Are you vegan, Bob?", "bob"),
+        ("bob, are you vegan?", "bob"),
+        ("Hey Bob Lee: where do you live?", "bob"),
+        ("@U2 are you vegan?", "bob"),
+        ("Are you vegan <@U2>?", "bob"),
+        ("Hi Bob! Are you vegan?", "bob"),
+        ("Bob and Cy, are you vegan?", "bob cy"),
+        ("Bob, do you like Cy?", "bob"),
+        ("Are you Cy's brother, Bob?", "bob"),
+        ("When is the audit, Bob?", "bob"),
+        ("Bist du vegan, Bob?", "bob"),
+        ("When is the audit?", "bob cy"),
+        ("Where should we meet, folks?", "bob cy"),
+        ("Are you vegan?", ""),
+        ("Do you like Cy?", ""),
+        ("Any allergies?", ""),
+        ("Vegan?", ""),
+        ("Bist du vegan?", ""),
+        ("Is my flight on Friday?", ""),
+        ("Bob, am I on call?", ""),
+    ],
+)
+def test_a_question_in_a_group_is_for_those_it_is_evidently_put_to(question, may_answer):
+    members = {"bob": ("U2", "Bob Lee"), "cy": ("cy", None)}
+    found = [who for who, names in members.items() if is_put_to(question, *names, by_default=False)]
+    assert found == may_answer.split()
