@@ -56,6 +56,11 @@ def turn(space: str, chat: str) -> str:
     return f"{PREFIX}turn:{space}:{chat}"
 
 
+def asked(space: str, chat: str) -> str:
+    """List: when a secret was asked for in the chat, and answered."""
+    return f"{PREFIX}asked:{space}:{chat}"
+
+
 def usage(space: str) -> str:
     """Hash: model calls and tokens."""
     return f"{PREFIX}usage:{space}"

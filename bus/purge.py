@@ -36,6 +36,9 @@ async def purge(redis: Redis, space: str, marks: Marks, seq: int) -> None:
             speaker = handle_key(msgspec.json.decode(stored, type=LastTurn).handle)
             if marks.keys() & {SPACE, speaker, key.decode().rpartition(":")[2]}:
                 await call(redis, "DEL", key)
+    async for key in redis.scan_iter(keys.asked(space, "*"), count=1000):
+        if marks.keys() & {SPACE, key.decode().rpartition(":")[2]}:
+            await call(redis, "DEL", key)
 
 
 def _covers_dead(marks: Marks, _: int, raw: RawEntry) -> bool:

@@ -13,11 +13,13 @@ from redis.asyncio import Redis
 from bus import admission, keys
 from bus.admission import Accepted
 from bus.connection import call
+from bus.secret_requests import SecretRequests
 from factbus._coalesce import Coalescer, Lookup
 from factbus.errors import FactbusError, Unavailable
 from factbus.models import Message, Receipt
 from gateway.waiters import Waiters, indexed_name
 from language.intake import admit
+from language.masking.dialogue import hide_answers
 from memory.messages import Admitted, receipt_id, second_receipt_id
 from storage import messages, vectors
 from storage.database import Database, Space
@@ -50,7 +52,7 @@ class Intake:
         `taken` holds the receipts that are known to be another speaker's.
         """
         now, key = datetime.now(UTC), key or secrets.token_hex(16)
-        queued = []
+        admitted = []
         for position, message in enumerate(said):
             try:
                 # A microsecond apart, so that a list keeps its order.
@@ -61,7 +63,9 @@ class Intake:
                 space, message, f"{agent}\0{key}\0{position}\0{message.sender}\0{message.text}"
             )
             receipt = second_receipt_id(receipt, message) if receipt in taken else receipt
-            queued.append(Accepted(receipt, msgspec.json.encode(Admitted.of(message, times))))
+            admitted.append((receipt, Admitted.of(message, times)))
+        await hide_answers(admitted, SecretRequests(self._redis, space))
+        queued = [Accepted(receipt, msgspec.json.encode(message)) for receipt, message in admitted]
         await self.queue(space, agent, queued)
         return [one.receipt for one in queued]
 

@@ -13,8 +13,12 @@ def word_lists(package: str) -> dict[str, frozenset[str]]:
 
 def variants(package: str, name: str) -> dict[str, str]:
     """A list whose lines each hold the variants of one word. Maps every variant to the first on its line."""
-    lines = map(_entries, _read(package)[name].splitlines())
-    return {entry: line[0] for line in lines for entry in line}
+    return {entry: line[0] for line in rows(package, name) for entry in line}
+
+
+def rows(package: str, name: str) -> list[list[str]]:
+    """The entries of a list, line by line."""
+    return [_entries(line) for line in _read(package)[name].splitlines() if line]
 
 
 @cache

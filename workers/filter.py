@@ -7,11 +7,14 @@ from redis.asyncio import Redis
 from bus import keys, turns
 from bus.entries import Entry, Forward
 from bus.events import Candidate, Outcome
+from bus.secret_requests import SecretRequests
 from bus.stage import Stage
 from factbus import _wire as wire
-from factbus.models import Status
+from factbus.models import Message, Status
 from language.intake import admit
-from language.masking import mask, mask_answer
+from language.masking import mask
+from language.masking.dialogue import hide_answers
+from language.noise.addressees import is_put_to
 from language.noise.filter import is_question, noise_reason
 from memory.messages import Admitted, receipt_id
 from retrieval.block import strip_blocks
@@ -20,6 +23,10 @@ from runtime.pacing import paced
 
 STREAM_AGENT = "stream"
 """Who wrote the facts of an entry that was added to `inbound` directly, with no `agent`."""
+
+
+class _Direct(Candidate):
+    """A message that was added to the stream directly, so that no gateway has masked it."""
 
 
 class Filter(Stage[Candidate]):
@@ -31,18 +38,21 @@ class Filter(Stage[Candidate]):
     def decode(self, entry: Entry) -> Candidate:
         admitted = wire.decode(entry.data, Admitted)
         message, times = admitted.plain(), admitted.times
-        if not entry.receipt or message.at is None:
+        if is_direct := not entry.receipt or message.at is None:
             times = admit(message, entry.added_at)
         receipt = entry.receipt or receipt_id(entry.space, message, entry.id)
         agent = entry.agent.replace("\0", "") or STREAM_AGENT
-        candidate = Candidate(receipt, agent, message, entry.before or None, times=times)
+        shape = _Direct if is_direct else Candidate
+        candidate = shape(receipt, agent, message, entry.before or None, times=times)
         candidate.respell()
         return candidate
 
     async def handle(self, space: str, events: Sequence[Candidate]) -> list[Forward]:
         for candidate in events:
             candidate.message.text = candidate.message.text and strip_blocks(candidate.message.text)
-        await turns.pair(self._redis, space, events, _leads)
+        direct = [(one.receipt, one.message) for one in events if isinstance(one, _Direct)]
+        await hide_answers(direct, SecretRequests(self._redis, space))
+        await turns.pair(self._redis, space, events, _leads, _follows)
         judged = [_judge(candidate) async for candidate in paced(events)]
         trace(
             "filtered",
@@ -62,12 +72,17 @@ def _leads(candidate: Candidate) -> bool:
     return candidate.message.role == "assistant" or is_question(candidate.message.text or "")
 
 
+def _follows(turn: turns.LastTurn, message: Message) -> bool:
+    if message.group is None:
+        return True
+    is_reply_to_them = turn.by_assistant and turn.handle == message.place.handle
+    return is_put_to(turn.text, message.sender, message.sender_name, by_default=is_reply_to_them)
+
+
 def _judge(candidate: Candidate) -> Candidate | Outcome:
     message = candidate.message
     if message.deleted:
         return _dismiss(candidate, "no_facts", "deleted")
-    if candidate.before:
-        message.text = mask_answer(message.text or "", candidate.before)
     if message.role == "assistant":
         return _dismiss(candidate, "no_facts", "an assistant's turn is context, not a source of facts")
     if noise := noise_reason(candidate.turn()):

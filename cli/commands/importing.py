@@ -24,7 +24,7 @@ class Checked(msgspec.Struct):
     """What a whole export turned out to hold."""
 
     messages: int = 0
-    dated: bool = True
+    needs_order: bool = False  # its batches must not overtake each other
     people: set[str] = set()
     groups: set[str] = set()
 
@@ -73,13 +73,17 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _check(messages: Iterable[Message], zone: tzinfo | None, spool: IO[bytes]) -> Checked:
+    from language.masking.requests import asks_for_secret
+
     checked = Checked()
     for message in messages:
         if zone and message.at and not has_zone(message.at):
             message.at = message.at.astimezone(zone)
         spool.write(msgspec.json.encode(message) + b"\n")
         checked.messages += 1
-        checked.dated &= message.at is not None or message.deleted
+        # A message with no time takes that of its arrival, and a secret is known by the request before it.
+        undated = message.at is None and not message.deleted
+        checked.needs_order = checked.needs_order or undated or asks_for_secret(message.text or "")
         if message.group:
             checked.groups.add(f"{message.channel}:{message.group}")
         else:
@@ -99,8 +103,7 @@ def _summary(checked: Checked) -> str:
 def _publish(arguments: argparse.Namespace, spool: IO[bytes], checked: Checked) -> int:
     from cli.publishing import publish
 
-    # A message with no time takes that of its arrival, so such batches must not overtake each other.
-    tally = publish(spool, checked.messages, in_flight=2 if checked.dated else 1)
+    tally = publish(spool, checked.messages, in_flight=1 if checked.needs_order else 2)
     for reason, count in tally.reasons.most_common(5):
         print(f"{count:,} failed: {reason}", file=sys.stderr)
     if tally.reasons:

@@ -85,6 +85,23 @@ def test_linking_later_brings_a_handles_group_facts_along_and_unlinking_takes_th
     assert (color(space, phone), color(space, ADA)) == ("red", "blue")
 
 
+def test_a_short_answer_is_joined_only_to_a_question_that_is_put_to_its_speaker(space):
+    cy = Place("slack", "cy", "team")
+    space.say("Are you vegan, Bob?", ADA_IN_TEAM)
+    assert space.say("Yes", cy).status == "noise"
+    space.say("Yes", BOB_IN_TEAM)
+    space.say("Where do you live?", ADA_IN_TEAM)
+    space.say("Oslo", cy)
+    space.say("Where do you work?", BOB_IN_TEAM, role="assistant")
+    space.say("Initech", cy)
+    space.say("Acme", BOB_IN_TEAM)
+    assert space.texts(Place("slack", "cy")) == "cy: Initech | cy: Oslo"
+    assert {(fact.key, fact.value) for fact in space.client.facts(BOB).facts} == {
+        ("diet", "vegan"),
+        ("works at", "Acme"),
+    }
+
+
 def test_a_message_never_changes_a_fleet_fact(space):
     fleet = space.client.remember("user", "favorite color", "the operator's", shared=True).fact
     space.say("My favorite color is blue", ADA_IN_TEAM)

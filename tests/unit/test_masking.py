@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from language.masking import MASK, mask, mask_answer, mask_value
+from language.masking import MASK, mask, mask_value
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
@@ -66,7 +66,7 @@ def test_a_key_is_masked_wherever_it_stands(key, frame):
         ("DB_PASSWORD={} ./run", "swordfish"),
         ("DB_PASSWORD={}", "secret"),
         ("psql --password={} -h db", "swordfish"),
-        ('{{"password": "{}", "user": "ana"}}', "a b"),
+        ('{{"password": "{}", "user": "ana"}}', "blue tiger"),
         ("user: ana pass: {}", "x9y8z7"),
         ("mi contraseña es {}", "girasol"),
         ("mon mot de passe est {}", "soleil42"),
@@ -143,11 +143,11 @@ def test_ordinary_text_survives(text):
 
 @pytest.mark.parametrize(
     "name",
-    ["password", "wifi password", "DB_PASSWORD", "apiKey", "x-api-key", "client_secret", "pin", "密码"],
+    ["password", "wifi password", "DB_PASSWORD", "apiKey", "x-api-key", "client_secret", "密码"],
 )
 def test_a_value_under_a_secret_name_is_masked_whole(name):
-    assert mask_value("plain words", name) == MASK
-    assert mask_value({"a": [{name: 1234}]}) == {"a": [{name: MASK}]}
+    assert mask_value("hunter2", name) == MASK
+    assert mask_value({"a": [{name: "hunter2"}]}) == {"a": [{name: MASK}]}
 
 
 @pytest.mark.parametrize(
@@ -168,25 +168,204 @@ def test_secrets_inside_a_value_are_masked_names_included():
     assert mask_value({"has_password": True}) == {"has_password": True}
 
 
+X = "Zq7" + "fake!9"
+
+GIVEN_AWAY = r"""
+DB_PASSWORD_PROD={}
+SECRET_KEY_BASE={}
+PGPASSWORD={} psql -h db
+SMTP_PASS={}
+adminPassword2: {}
+spring.datasource.password={}
+password = {}
+password: str = "{}"
+os.environ["DB_PASSWORD"] = "{}"
+Server=db;User Id=sa;Password={};Encrypt=true
+https://example.com/login?user=ana&password={}&next=home
+{\"password\": \"{}\"}
+<password>{}</password>
+<wsse:Password Type="text">{}</wsse:Password>
+<add key="DbPassword" value="{}"/>
+- name: DB_PASSWORD¶  value: {}
+define('DB_PASSWORD', '{}');|odd
+user.setPassword("{}")|odd
+mysql -p{}
+mysqldump -u root -p'{}' shop
+sshpass -p {} ssh -p 22 ana@host
+docker login -u ana -p {}
+redis-cli -h cache -a {} ping
+tool --password {} --verbose
+curl -u name:{} https://example.com
+curl https://example.com --user "name:{}"
+CREATE USER ana IDENTIFIED BY '{}';
+ALTER ROLE ana WITH PASSWORD '{}';
+echo 'ana:{}' | chpasswd
+requests.get(url, auth=("ana", "{}"))
+machine example.com login ana password {}
+use {} for the password
+Try {} as the wifi password.
+{} is my password
+the password will be {}
+The password has been changed to {}.
+I set the admin password to {}
+the new password for the router in the hall is now {}, ok?
+wifi password - {}
+password is: {}
+the password is `{}`
+My password is {} and I live in Oslo
+I reset my password, it's {}|odd
+I forgot my password. The new one is {}|odd
+Here is the password, {}|odd
+Here's the wifi password¶{}|odd
+For the password, use {}|odd
+login: ana / {}|odd
+the username and password are ana and {}|odd
+la contraseña del wifi es {}
+Das WLAN-Passwort ist {}
+| password | {} ||odd
+"""
+
+
+@pytest.mark.parametrize("line", GIVEN_AWAY.strip().split("\n"))
+def test_a_password_is_found_by_its_place(line):
+    """In a line that is marked `odd`, only one that does not look like a word."""
+    frame = line.removesuffix("|odd").replace("¶", "\n")
+    for secret in [X, "hunter2"] + ([] if line.endswith("|odd") else ["swordfish"]):
+        assert mask(frame.replace("{}", secret)) == frame.replace("{}", MASK)
+    assert mask(frame.replace("{}", MASK)) == frame.replace("{}", MASK)
+
+
+HARMLESS = r"""
+max_tokens = "128000"
+next_page_token = "CAESBggDEgIIAQ8xYz3k"
+MAX_TOTAL_TOKENS=1512
+led_pin = 13
+password = password.encode("latin1")
+return {"access_token": fresh_value, "expires_in": 3600}
+click.prompt("Password", hide_input=True)
+TOKEN_PATTERN = r"[a-z0-9]+"
+password: Redis password to use
+pwd = "/home/x"
+PWD=/Users/ana/My Projects
+OLDPWD=/tmp
+Tests pass: 412 of 415
+first pass: 1200ms
+boarding pass: AB1234X
+1Password is down today
+LastPass is Dana's choice
+password = request.json['password']
+password = getpass()
+password = await prompt(user)
+self.password = password
+connect(user=name, password=given)
+password = settings.DB_PASSWORD
+password: userPassword,
+const { password } = req.body;
+def login(user: str, password: str) -> None:
+if password == confirmation:
+password: ${{ secrets.DB_PASSWORD }}
+DB_PASSWORD=$DB_PASS
+DB_PASSWORD=
+DB_PASSWORD_FILE=/run/secrets/db
+PASSWORD_MIN_LENGTH=12
+PASSWORD_HASHER=argon2id
+API_KEY=your_api_key_here
+api_key = os.getenv("API_KEY")
+token = tokenizer.encode(text)
+password: ********
+"password": "Enter your password"
+fields = ("password", "email")
+<input type="password" name="password">
+<password>${env.PASSWORD}</password>
+<label for="password">Password</label>
+postgres://ana:${PASSWORD}@db/app
+Authorization: Bearer $TOKEN
+mysql -u root -p shop
+mkdir -p build2024
+docker run -u 1000:1000 -p 8080:80 app
+ssh -p2222 ana@host
+curl -u ana:$TOKEN https://example.com
+Failed password for root from 10.0.0.1 port 22 ssh2
+password authentication failed for user "ana42"
+The password must be 12 characters long
+The password will be emailed tomorrow
+the password is case sensitive
+The password is part of the handbook
+my password is Dana's birthday
+Sharing a password is theft
+The trouble with my password is typos
+I reset the password on db-1742
+I forgot my password and my laptop is Latitude7420
+Use Bitwarden for the password
+ask user42 for the password
+Reset your password to continue
+password hashing uses argon2id
+the cache key is a8Fk29dLq0Zx7Bv3Nm5Tr1
+the secret is persistence
+the token is ERC-20
+I will pin 2024 roadmaps
+| username | password | role |
+customer 4915112345678
+IBAN DE89 4111 1111 1111 1111 00
+user_id=4111111111111111
+the claim number is 4111111111111111
+https://example.com/status/4111111111111111
+"""
+
+
+@pytest.mark.parametrize("text", HARMLESS.strip().split("\n"))
+def test_look_alikes_survive(text):
+    assert mask(text) == text
+    assert mask_value(text, "note") == text
+
+
+@pytest.mark.parametrize("lead", ["for the booking:", "My card for the order:", "card number", "Here it is"])
+def test_a_card_is_masked_whatever_it_is_for(lead):
+    assert mask(f"{lead} {VISA}") == f"{lead} {MASK}"
+
+
 @pytest.mark.parametrize(
-    ("before", "answer", "masked"),
+    ("key", "value"),
     [
-        ("What's your password?", "swordfish", MASK),
-        ("What's your password?", "sure, it's hunter2 thanks", f"sure, it's {MASK} thanks"),
-        ("Please enter your PIN", "4821", MASK),
-        ("What's your password?", "no", "no"),
-        ("What's your password?", "I forgot it", "I forgot it"),
-        ("Which password manager do you use?", "Bitwarden", "Bitwarden"),
-        ("When did you change your password?", "Thursday", "Thursday"),
-        ("Your password is reset. Where do you live?", "Oslo", "Oslo"),
-        (None, "hunter2", "hunter2"),
+        ("max_tokens", "128000"),
+        ("next_page_token", noise(30)),
+        ("key", noise(30)),
+        ("led_pin", 13),
+        ("pin", "v1.2.3"),
+        ("pwd", "/home/x"),
+        ("password", "in the vault"),
+        ("password", "ask Dana"),
+        ("password", {"min_length": 12, "rotated": "2026-03-01", "owner": "ana42"}),
+        ("api_key", "pending"),
+        ("api_key", "${OPENAI_API_KEY}"),
+        ("secret", "surprise party"),
+        ("token", "USDC"),
+        ("credentials", {"username": "Ana.Smith42"}),
+        ("phone", "4915112345678"),
+        ("order_id", VISA),
+        ("customers", {VISA: "Ana", "4915112345678": "Bo"}),
     ],
 )
-def test_a_bare_answer_is_masked_when_a_secret_was_asked_for(before, answer, masked):
-    assert mask_answer(answer, before) == masked
+def test_a_doubtful_value_is_left_alone(key, value):
+    assert mask_value(value, key) == value
 
 
-def test_masking_twice_changes_nothing_more():
+@pytest.mark.parametrize(
+    ("value", "masked"),
+    [
+        ({"password": "purple monkey dishwasher"}, {"password": MASK}),
+        ({"password": "it is hunter2 for now"}, {"password": f"it is {MASK} for now"}),
+        ({"pin": 4821}, {"pin": MASK}),
+        ({"passwords": {"wifi": "hunter2"}}, {"passwords": {"wifi": MASK}}),
+        ({"api_keys": {"acme": noise(24)}}, {"api_keys": {"acme": MASK}}),
+        ({"name": "DB_PASSWORD", "value": "swordfish"}, {"name": "DB_PASSWORD", "value": MASK}),
+    ],
+)
+def test_a_value_is_judged_with_the_names_around_it(value, masked):
+    assert mask_value(value) == masked
+
+
+def test_no_mix_of_pieces_lets_a_key_through():
     parts = [
         *KEYS[:4],
         VISA,
@@ -221,7 +400,7 @@ def test_masking_twice_changes_nothing_more():
     rng = random.Random(7)
     for _ in range(5_000):
         text = "".join(part + rng.choice(["", " ", " "]) for part in rng.choices(parts, k=rng.randint(1, 9)))
-        assert mask(mask(text)) == mask(text), text
+        assert KEYS[5] not in mask(f"{text} {KEYS[5]} {text}"), text
 
 
 @pytest.mark.parametrize(
@@ -258,6 +437,6 @@ def test_masking_twice_changes_nothing_more():
 def test_hostile_text_does_not_stall_masking(unit):
     text = "password 1234 5678 a://" + unit * (65_536 // len(unit))
     started = time.process_time()
-    mask_answer(text, text)
+
     mask_value(text, text)
     assert time.process_time() - started < 3  # a quadratic rule takes far longer
