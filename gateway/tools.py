@@ -9,7 +9,6 @@ from factbus import _wire as wire
 from factbus.errors import Invalid
 from factbus.models import SPEAKER, Context, ContextRequest, Fact, Placed, normalise
 from factbus.tools import (
-    MAX_NAME,
     TOOLS,
     Ask,
     History,
@@ -24,7 +23,7 @@ from factbus.tools import (
 from gateway import graph, lookups
 from gateway.auth import inbox_chats, place_for
 from gateway.service import Service
-from language.masking import mask_value
+from gateway.write_masking import mask_write, with_warning
 from storage import inbox
 from storage.tokens import Caller
 
@@ -45,8 +44,9 @@ async def call(service: Service, caller: Caller, name: str, arguments: Placed) -
     """The tool's reply as JSON, and the `seq` that it stands at."""
     prepare(caller, arguments)
     if isinstance(arguments, Write):
+        warning = mask_write(arguments)
         reply = await service.writes.one(caller, name, arguments)
-        return bytes(reply.body), reply.seq
+        return bytes(with_warning(reply.body, warning)), reply.seq
     answer, read, seq = await _read(service, caller, arguments)
     service.access_log.add(caller.space, (fact.slot for fact in read))
     return msgspec.json.encode(answer), seq
@@ -60,19 +60,13 @@ async def context(service: Service, caller: Caller, request: ContextRequest) -> 
 
 
 def prepare(caller: Caller, arguments: Placed) -> None:
-    """Settle the call's place, hold its values to their limits, and mask its secrets."""
+    """Settle the call's place, and hold its values to their limits."""
     if place := place_for(caller, arguments.place, shared=getattr(arguments, "shared", False)):
         arguments.channel, arguments.sender, arguments.group = place.channel, place.sender, place.group
     _check_whose(arguments)
     for field in ("value", "message"):
         if hasattr(arguments, field):
-            wire.check_value(value := getattr(arguments, field), field)
-            setattr(arguments, field, mask_value(value, getattr(arguments, "key", None)))
-    # Reads mask names too, so that they find what was written.
-    for field in ("category", "key", "subject", "predicate", "object", "source"):
-        if text := getattr(arguments, field, None):
-            under = getattr(arguments, "predicate", None) if field == "object" else None
-            setattr(arguments, field, mask_value(text, under)[:MAX_NAME])
+            wire.check_value(getattr(arguments, field), field)
 
 
 def _check_whose(arguments: Placed) -> None:

@@ -20,6 +20,10 @@ from storage.tokens import Caller
 WAIT_SECONDS = 25
 
 
+def command_key(caller: Caller, request_id: str) -> str:
+    return digest(caller.space, caller.agent, request_id)
+
+
 class Writes:
     def __init__(self, redis: Redis, waiters: Waiters) -> None:
         self._redis = redis
@@ -62,7 +66,7 @@ class Writes:
         request_id = getattr(arguments, "request_id", None) or key or secrets.token_hex(16)
         encoded = msgspec.json.encode(arguments)
         return Command(
-            key=digest(caller.space, caller.agent, request_id),
+            key=command_key(caller, request_id),
             fingerprint=digest(name, encoded.decode()),
             name=name,
             arguments=msgspec.Raw(encoded),

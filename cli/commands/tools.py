@@ -29,7 +29,8 @@ def run(arguments: argparse.Namespace) -> None:
     fields = {name: getattr(arguments, name) for name in arguments.fields if hasattr(arguments, name)}
     with connect() as client:
         reply = client.call(arguments.tool, fields, place_of(arguments))
-    show(arguments, reply, _for_people(reply))
+    warning = getattr(reply, "warning", None)
+    show(arguments, reply, _for_people(reply) + (f"\nwarning: {warning}" if warning else ""))
 
 
 def json_or_text(typed: str) -> Any:
@@ -69,8 +70,8 @@ def _add(parser: argparse.ArgumentParser, field: inspect.Field, *, positional: b
 
 def _for_people(reply: object) -> str:
     match reply:
-        case tools.Remembered(fact, warning):
-            return fact_line(fact) + (f"\nwarning: {warning}" if warning else "")
+        case tools.Remembered(fact):
+            return fact_line(fact)
         case tools.Recalled(fact, members):
             return "\n".join(map(fact_line, members or [fact])) if fact else "nothing is known"
         case tools.Found(facts) | tools.Versions(facts):

@@ -1,6 +1,7 @@
 """The async client. The blocking one wraps it."""
 
 import asyncio
+import logging
 import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
@@ -220,7 +221,9 @@ class AsyncClient:
     ) -> tools.Triple:
         """Add a relation between two things to the knowledge graph."""
         fields = _fields(place, subject=subject, predicate=predicate, object=object, shared=shared)
-        return (await self._tool("know", fields, tools.Known)).triple
+        known = await self._tool("know", fields, tools.Known)
+        _pass_on(known.warning)
+        return known.triple
 
     async def ask(
         self,
@@ -240,7 +243,9 @@ class AsyncClient:
     ) -> str:
         """Put a message in an agent's inbox, or with `broadcast` in all others'. Returns the message's id."""
         fields = _fields(place, recipient=recipient, request_id=request_id) | {"message": message}
-        return (await self._tool("send", fields, tools.Sent)).id
+        sent = await self._tool("send", fields, tools.Sent)
+        _pass_on(sent.warning)
+        return sent.id
 
     async def inbox(
         self, *, unread_only: bool = False, ack: Iterable[str] = (), limit: int | None = None
@@ -344,6 +349,12 @@ class AsyncClient:
         if self._replica:
             self._replica.wrote(reply.seq)
         return msgspec.json.decode(reply.body, type=shape)
+
+
+def _pass_on(warning: str | None) -> None:
+    """For the methods whose result has no room for the reply's warning."""
+    if warning:
+        logging.getLogger("factbus").warning(warning)
 
 
 def _fields(place: Place | None, **fields: Any) -> dict[str, Any]:

@@ -172,13 +172,14 @@ class Update(Struct, omit_defaults=True):
     message: InboxMessage | None = None
 
 
-class Profile(Struct):
+class Profile(Struct, omit_defaults=True):
     """An agent's display name and its own JSON profile. Version 0 is the empty profile."""
 
     agent: str
     display_name: str
     profile: Any
     version: int
+    warning: str | None = None  # on the reply to a change
 
 
 class ProfileUpdate(Struct, omit_defaults=True, forbid_unknown_fields=True):

@@ -119,8 +119,9 @@ class Triple(Struct, omit_defaults=True):
     depth: int | None = None
 
 
-class Known(Struct):
+class Known(Struct, omit_defaults=True):
     triple: Triple
+    warning: str | None = None
 
 
 class Ask(Placed, kw_only=True):
@@ -156,8 +157,9 @@ class Send(Write, kw_only=True):
             raise ValueError("give either `recipient` or `broadcast`")
 
 
-class Sent(Struct):
+class Sent(Struct, omit_defaults=True):
     id: str
+    warning: str | None = None
 
 
 class Inbox(Placed, kw_only=True):

@@ -1,5 +1,6 @@
 """Listing, correcting, forgetting and following facts."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated, Literal, TypeVar
@@ -14,6 +15,7 @@ from factbus.errors import NotFound
 from factbus.models import (
     SEQ_HEADER,
     Correction,
+    Fact,
     FactPage,
     Id,
     Placed,
@@ -25,9 +27,10 @@ from gateway.auth import AGENTS, check_whole_space, place_for
 from gateway.feeds.feed import Feed, FeedQuery
 from gateway.http import FOR_AGENTS, Call, allow, respond
 from gateway.openapi import GUARDED, with_query
-from language.masking import mask_value
+from gateway.write_masking import mask_write, with_warning
+from gateway.writes import command_key
 from memory.records import Correct
-from storage import facts
+from storage import facts, replies
 
 P = TypeVar("P", bound=Placed)
 
@@ -62,11 +65,10 @@ async def correct_fact(request: Call, id: str, data: Correction) -> Response[Rem
     wire.check_value(data.value, "value")
     write = _for_fact(request, id, data, Correct)
     # Whether a value is a secret can depend on its key, and it must be masked before it is queued.
-    viewpoint = await request.service.viewpoints.of(request.caller, write.place)
-    if row := await facts.by_id(request.space, write.id, viewpoint.audiences, datetime.now(UTC)):
-        write.value = mask_value(write.value, row.state.fact.key)
+    fact = await _corrected(request, write)
+    warning = mask_write(write, fact.category, fact.key)
     reply = await request.service.writes.one(request.caller, "correct", write)
-    return respond(reply.body, reply.seq)
+    return respond(with_warning(reply.body, warning), reply.seq)
 
 
 @delete("/v1/facts/{id:str}", operation_class=with_query(FactQuery), **FOR_AGENTS)
@@ -96,6 +98,20 @@ async def updates(request: Call) -> Stream:
 async def reads(request: Call, data: Reads) -> None:
     """Count reads that a cache served, so that those facts stay hot."""
     request.service.access_log.add(request.caller.space, data.slots)
+
+
+async def _corrected(request: Call, write: Correct) -> Fact:
+    """The fact that a correction names. On a retry it has been replaced, and the first reply stands in."""
+    viewpoint = await request.service.viewpoints.of(request.caller, write.place)
+    if row := await facts.by_id(request.space, write.id, viewpoint.audiences, datetime.now(UTC)):
+        return row.state.fact
+    if write.request_id:
+        for reply in (
+            await replies.load(request.space, [command_key(request.caller, write.request_id)])
+        ).values():
+            with suppress(msgspec.ValidationError):  # an error, or another tool's reply
+                return msgspec.json.decode(reply.body, type=Remembered).fact
+    raise NotFound("no current fact that can be seen from here has this id")
 
 
 def _for_fact(request: Call, fact_id: str, body: Placed, shape: type[P]) -> P:

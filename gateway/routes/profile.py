@@ -11,7 +11,7 @@ from factbus.models import (
 )
 from gateway.auth import place_for
 from gateway.http import FOR_AGENTS, Call
-from language.masking import mask_value
+from gateway.write_masking import mask_write
 from storage import agents
 
 
@@ -28,11 +28,11 @@ async def update_profile(request: Call, data: ProfileUpdate) -> Profile:
     place_for(request.caller, None, shared=True)
     if data.profile is not msgspec.UNSET:
         wire.check_value(data.profile, "profile")
-        data.profile = mask_value(data.profile)
+    warning = mask_write(data)
     updated = await agents.update(request.space, request.caller.agent, data)
     if updated is None:
         raise Conflict("`if_version` is not the profile's current version")
-    return updated
+    return msgspec.structs.replace(updated, warning=warning)
 
 
 ROUTES = [profile, update_profile]

@@ -15,6 +15,7 @@ from factbus.models import (
 from factbus.tools import TOOLS, Batch, BatchResult, BatchResults
 from gateway import tools
 from gateway.http import FOR_AGENTS, Call, respond
+from gateway.write_masking import mask_write, with_warning
 
 
 @post("/v1/context", **FOR_AGENTS)
@@ -36,18 +37,21 @@ def tool_route(name: str) -> HTTPRouteHandler:
 @post("/v1/batch", **FOR_AGENTS)
 async def batch(request: Call, data: Batch) -> Response[BatchResults]:
     """Several writes in one request. Each succeeds or fails by itself."""
-    results, writes = [BatchResult() for _ in data.calls], {}
+    results, writes, warnings = [BatchResult() for _ in data.calls], {}, {}
     for position, call in enumerate(data.calls):
         try:
             arguments = tools.parse(call.tool, call.arguments)
             tools.prepare(request.caller, arguments)
+            warnings[position] = mask_write(arguments)
             writes[position] = call.tool, arguments
         except FactbusError as error:
             results[position].error = Problem(error.code, str(error))
     replies = await request.service.writes.many(request.caller, list(writes.values()))
     for position, reply in zip(writes, replies, strict=True):
         results[position] = (
-            BatchResult(error=Problem(*reply.error)) if reply.error else BatchResult(reply.body)
+            BatchResult(error=Problem(*reply.error))
+            if reply.error
+            else BatchResult(with_warning(reply.body, warnings[position]))
         )
     return respond(BatchResults(results), max((reply.seq for reply in replies), default=0))
 
