@@ -16,11 +16,12 @@ _UNSPACED_SCRIPT = re.compile(f"[{UNSPACED}]")
 _ASCII_RUN = re.compile(r"[!-~]{4,}")
 _STANDS_OUT = re.compile(
     r"""\d[ -]?\d[ -]?\d|\d[^\W\d]{3}|[^\W\d]\d|[@#$%^&*+=~"“‘`]|\w[!?]\w|[_.-]\d|(?<!\w)'"""
-    r"|(?:^|[,.:!] )[a-z]{4,}(?:[,.!]|$)"
+    r"|(?:^|[,.:!] )[a-z]{4,}(?:[,.!]| \(|$)"
 )
 _OFFERS = re.compile(
-    rf"\b(?:(?:it|that|one|here|this|mine)(?:['’]?s| is| was| \w+ be)|{'|'.join(WORDS['use'])})\b"
+    rf"\b(?:(?:it|that|one|here|this|mine)(?:['’]?s| is| was| \w+ be)|{'|'.join(WORDS['use'] | WORDS['guess'])})\b"
 )
+_OFFERING = WORDS["link"] | WORDS["use"] | WORDS["guess"]
 _SAYS_NOTHING = frozenset(whole_words(" ".join(PLAIN))) | SMALL_WORDS
 _DIGITS = re.compile(r"(?<![\w.:/+-])\d(?:[ -]?\d){2,9}(?![\w:/-]|\.\d)")
 
@@ -104,6 +105,8 @@ def _codes(text: str, words: Sequence[Word], expected: bool) -> Iterator[Span]:
         if (position := starts.get(digits.start())) is None or _is_labelled(words, position):
             continue
         after = [word for word in words[position:] if word.start >= digits.end()]
+        if after and not words[position].then and not is_plain(after[0].low):  # a count of something
+            continue
         if expected or (_is_chatter(text, words[:position]) and _is_chatter(text, after)):
             yield digits.span()
 
@@ -125,7 +128,8 @@ def _is_labelled(words: Sequence[Word], position: int) -> bool:
 def _plain_password(text: str, words: Sequence[Word]) -> Iterator[Span]:
     """A password of ordinary words counts when the reply offers nothing else: "sure thing, it's sunshine"."""
     for first, word in enumerate(words[:12]):
-        if word.low in GRAMMAR:
+        is_denied = first > 0 and words[first - 1].low in WORDS["negation"] and not words[first - 1].then
+        if word.low in GRAMMAR or word.low in _OFFERING or is_denied:
             continue
         if word.quoted and is_literal(word.text) and word.low not in PLAIN:
             yield word.start, word.end
@@ -135,7 +139,7 @@ def _plain_password(text: str, words: Sequence[Word]) -> Iterator[Span]:
         said, run = text[slice(*span)], words[first:end]
         if len(run) < 4 and any(one.low in PLAIN for one in run):
             continue
-        is_alone = len(words) == 1 and is_literal(said) and said.isalpha()  # "darling" is no description then
+        is_alone = text.strip().isalpha()  # "darling" is no description then
         if (
             len(said) < 4
             or not (is_alone or PASSWORD.fits(said))
@@ -144,11 +148,12 @@ def _plain_password(text: str, words: Sequence[Word]) -> Iterator[Span]:
         ):
             continue
         at = before(words, first)
-        is_offered = at >= 0 and (words[at].low in WORDS["link"] or words[at].low in WORDS["use"])
+        is_offered = at >= 0 and (words[at].low in _OFFERING)
         if is_offered and word.text.istitle() and words[at].low in WORDS["use"]:  # "I use Bitwarden"
             return
         is_offered = is_offered and not _is_labelled(words, first) and words[at].low not in ("are", "were")
-        lead, rest = words[:first], words[end:]
+        is_remarked_on = text.startswith(" (", span[1])  # "sunshine (all lower case)"
+        lead, rest = words[:first], [] if is_remarked_on else words[end:]
         if is_offered and (run[-1].then or _is_chatter(text, rest[:2])):
             yield span
             return

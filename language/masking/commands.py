@@ -20,6 +20,9 @@ _USER_AND_PASSWORD = re.compile(
 )
 _TAKES_USER_AND_PASSWORD = re.compile(r"\b(?:curl|https?|smbclient)\b")
 
+_SIGN_IN_CALLS = ("auth", "login", "getconnection", "credential")
+_USER_THEN_PASSWORD = r"""\((?:[^,()\n]{1,200}, ?)?["'][^"'\n]{1,80}["'], ?["']([^"'\s]{1,256})["']\)"""
+
 # Each is tried only on a text that holds its literal.
 _FORMS = [
     (literal, re.compile(pattern))
@@ -31,8 +34,9 @@ _FORMS = [
         ("htpasswd", rf"htpasswd -\w{{0,4}}b\w{{0,4}} \S++ \S++ {_VALUE}"),
         (" pass:", r"-pass\w{0,4} pass:([^\s\"']++)"),
         ("requirepass", rf"requirepass {_VALUE}"),
+        ("-asplaintext", rf"ConvertTo-SecureString (?:-String )?{_VALUE} -AsPlainText"),
         ("sqlplus", r"sqlplus (?:-\w )?\w++/([^\s@]++)"),
-        ("auth", r"""(?i)auth(?: ?= ?)?\(["'][^"'\n]{1,80}["'], ?["']([^"'\n]{1,256})["']\)"""),
+        *((call, rf"(?i){call}\w{{0,12}}(?: ?= ?)?{_USER_THEN_PASSWORD}") for call in _SIGN_IN_CALLS),
     )
 ]
 

@@ -18,10 +18,11 @@ _MOST_WORDS = 16
 _NAME_GAP = re.compile(r"""(?:\\?["'`](?!s\b)|\*\*?)?(?P<then>[ \t]?[:：]\*{0,2}|[.,;!?)]*+)\s*+""")
 _BEFORE_VERB = ("will", "would", "should", "that", "which", "it")
 _AFTER_NAME = ("'s", "’s", "：", "，")
-_CODE = re.compile(r"[=:(){}\[\]\\]|^[*-]|[A-Za-z]\w\.[a-z]{3}")
+_CODE = re.compile(r"[=:'(){}\[\]\\]|^[*-]|[A-Za-z]\w\.[a-z]{3}")
 _UNSPACED = re.compile(
     rf"(?:{'|'.join(WORDS['unspaced_password'])})(?:[是为為改成了はがをคือ는은]{{0,3}})[ :：=「“]{{0,3}}([!-~]{{4,}}+)"
 )
+_SIGNS_IN = re.compile(r"\b(?:log ?in|sign in) (?:as|with|using) |/user:")
 _PAIR = re.compile(
     rf"(?:\b(?:{'|'.join(WORDS['login'])}|log ?in with|sign in with)\b|\buser(?:name)? ?(?:/|and|&) ?pass(?:word)?\b)"
     r"(?: for(?: [\w.-]{1,40}){1,3}?)?(?: (?:is|are))?:?\s{1,4}"
@@ -49,10 +50,13 @@ def stated(text: str, mention: Mention, floor: int, ceiling: int) -> Iterator[Sp
 
 
 def unnamed(text: str, low: str) -> Iterator[Span]:
-    """Passwords after a noun that is no word of its own, and in a pair such as "login: ana / X"."""
+    """Passwords after a noun that is no word of its own, and beside a user's name: "login: ana / X"."""
     if not text.isascii():
         yield from (match.span(1) for match in _UNSPACED.finditer(text) if is_literal(match[1]))
     if "log" in low or "cred" in low or "user" in low or "sign in" in low:
+        for match in _SIGNS_IN.finditer(low):
+            words = words_in(text, match.end(), match.end() + 60)
+            yield from (span for span in _strong(words) if not text[slice(*span)].isalnum())
         for match in _PAIR.finditer(low):
             word = words_in(text, match.start("secret"), match.start("secret") + 1)
             if word and look(word[0].text) >= Look.ODD:
@@ -153,6 +157,8 @@ def _after_name(text: str, earlier: Sequence[Word], words: Sequence[Word], name:
             needs = name if word.quoted or is_login or is_figure else name.at_least(Look.ODD)
         elif (tie.then and own_clause and _stands_alone(words, position)) or tie.low in WORDS["use"]:
             needs = name.at_least(Look.ODD)
+        if needs and word.text.isdigit() and tie.low in _LINK and not sentences:
+            needs = name  # nothing is described by a long number
         if needs and (span := _value(text, words, position, needs)):
             yield span
         own_clause = own_clause and not last.then and word.low not in WORDS["conjunction"]

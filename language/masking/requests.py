@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from language.masking.looks import Look
-from language.masking.names import PASSWORD, Mention, Name, may_name_secret, mentions
+from language.masking.names import CREDENTIAL, PASSWORD, Mention, Name, may_name_secret, mentions
 from language.masking.vocabulary import GRAMMAR, PLAIN, WORDS, is_plain
 from language.noise.questions import asks
 from language.sentences import sentences
@@ -22,6 +22,9 @@ _UNSPACED_REQUEST = re.compile("请|請|多少|什么|什麼|ください|주세
 _ASKS_ABOUT = ("when", "where", "why", "how", "who")
 _ASKS_WHICH = ("what", "what's", "whats", "which")
 _AUXILIARIES = ("is", "are", "was", "were", "do", "does", "did", "have", "has")
+_FAILURES = WORDS["failure"] - {"again", "confirm"}
+_DENIED = re.compile(r"\bnot (?:it|right|correct|valid|work|accepted)")
+_LOGIN = re.compile(r"(?i)\b(?:credentials|creds|login (?:details|info\w*))\b")
 _WE = frozenset({"i", "i'll", "i'd", "i've", "we", "we'll", "we've"})
 _NOT_BEFORE_AN_ORDER = frozenset({"you", "they", "can", "could", "may", "will", "was", "is", "been"})
 
@@ -47,7 +50,7 @@ def request(text: str) -> Request | None:
             asked = "key" if asked in SECRETS else "other"
         elif named and not {"it", "one", "again"}.isdisjoint(said):
             asked = _kind(named) if asked != "other" else asked
-    return asked or ("again" if failed and len(text) < 200 and _is_rejection(text) else None)
+    return asked or ("again" if len(text) < 200 and _is_rejection(text) else None)
 
 
 def asks_for_secret(text: str) -> bool:
@@ -62,7 +65,8 @@ def _secret_in(sentence: str) -> tuple[Name | None, int]:
     for mention in mentions(sentence):
         if name := _as_head(sentence, mention):
             return name, len(_WORD.findall(sentence[: mention.start].replace("’", "'").replace("re-", "re")))
-    return None, 0
+    login = _LOGIN.search(sentence)
+    return (CREDENTIAL, len(_WORD.findall(sentence[: login.start()]))) if login else (None, 0)
 
 
 def _as_head(sentence: str, mention: Mention) -> Name | None:
@@ -137,5 +141,5 @@ def _asks_for_another_try(said: Sequence[str]) -> bool:
 
 def _is_rejection(text: str) -> bool:
     """Whether a turn says that what it was given will not do: "Login failed"."""
-    said = set(_WORD.findall(text.lower().replace("’", "'")))
-    return bool(said & WORDS["failure"] - {"again", "confirm"})
+    low = text.lower().replace("’", "'")
+    return not _FAILURES.isdisjoint(_WORD.findall(low)) or _DENIED.search(low) is not None

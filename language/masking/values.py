@@ -8,6 +8,7 @@ from language.masking.names import PASSWORD, Name, secret_name
 from language.masking.phrases import words_in
 from language.masking.shapes import issued_keys, web_secrets
 from language.masking.text import hidden, mask
+from language.masking.vocabulary import WORDS
 
 _LONGEST_NAME = 256
 
@@ -27,6 +28,8 @@ def mask_value(value: Any, key: str | None = None, within: str | None = None) ->
         return MASK if is_card or (name and name.fits(str(value))) else value
     if name and name.fits(value) and not _is_prose(value):
         return MASK
+    if key.lower() in WORDS["login"] and (pair := mask(f"login: {value}")).startswith("login: "):
+        return pair.removeprefix("login: ")
     if name == PASSWORD and " " in value:
         odd = [word for word in words_in(value, 0, _LONGEST_NAME) if look(word.text) >= Look.ODD]
         value = hidden(value, ((word.start, word.end) for word in odd))

@@ -27,7 +27,7 @@ _UNMARKED = re.compile(
 )
 _REQUEST = re.compile(
     r"\b(?:(?:can|could|would|will|may) (?:you|u|i|we)|(?:how|what) about|(?:is|are) there|do you (?:have|mind)"
-    r"|is it possible|please|instead|let['’]?s"
+    r"|is it possible|(?:ok|okay|alright|mind) if|please|instead|let['’]?s"
     r"|k[öa]nn(?:en|st|ten|test)? (?:sie|du|ich|wir)|würden sie|wie wär|gibt es|bitte"
     r"|pu[oò]i?|potre(?:bbe|sti|i)|posso|possiamo|che ne di\w+|per favore"
     r"|puedes?|podrías?|por favor|peux-tu|pouvez-vous|pourriez-vous|pode|можешь|можете)\b"

@@ -201,6 +201,7 @@ CREATE USER ana IDENTIFIED BY '{}';
 ALTER ROLE ana WITH PASSWORD '{}';
 echo 'ana:{}' | chpasswd
 requests.get(url, auth=("ana", "{}"))
+smtp.login("ana", "{}")
 machine example.com login ana password {}
 use {} for the password
 Try {} as the wifi password.

@@ -54,6 +54,9 @@ bot: Your password is reset. Where do you live? | Oslo
 bot: Tell me your city so that I can reset your password. | Oslo
 Can you reset my password? | bot: What's your username? | ana1984
 bot: What's your password? | {hunter2} | bot: Do you need more help? | Oslo
+bot: What's your password? | umm I believe {swordfish} | bot: That's not it. | {marlin} (all lowercase)
+bot: What's your password? | no clue | seriously?
+bot: Can I get your login details? | ana@example.com {hunter2}
 bot: Never share your password. | Oslo
 bot: I have changed your password. | Oslo
 bot: Which password manager do you use? | Bitwarden
