@@ -34,7 +34,9 @@ class Classifier:
             found = _word_features(text)
             row[found] = WORD_WEIGHT / np.sqrt(len(found))
         similarity = vectors @ vectors.T + features @ features.T
-        shares = np.linalg.solve(similarity + SMOOTHING * np.eye(len(texts), dtype=np.float32), wanted - self._prior)
+        shares = np.linalg.solve(
+            similarity + SMOOTHING * np.eye(len(texts), dtype=np.float32), wanted - self._prior
+        )
         self._by_meaning, self._by_word = vectors.T @ shares, features.T @ shares
 
     def probabilities(self, texts: Sequence[str], vectors: Vectors) -> Vectors:

@@ -30,7 +30,9 @@ def read_periods(text: str, at: datetime, *, question: bool = False) -> list[Per
     for sentence in sentences(text) if tagged(text) else ():
         for first, last, weekdays in _Sentence(tagged(sentence), at.date(), question).days():
             with suppress(OverflowError):
-                start, end = (datetime.combine(day, time(), at.tzinfo) for day in (first, last + timedelta(1)))
+                start, end = (
+                    datetime.combine(day, time(), at.tzinfo) for day in (first, last + timedelta(1))
+                )
                 found.append(Period(start, end, weekdays))
     return list(dict.fromkeys(found))[:MOST_PERIODS]
 
@@ -106,8 +108,15 @@ class _Sentence:
         weekday = words[0].value if words[0].tag in "Ww" else None
         fitting = [one for one in near if one.day == day and weekday in (None, one.weekday())]
         if weekday is not None:
-            return [_day(min(fitting, key=lambda one: abs(one - self._today)))] if fitting else self._weekday(words[:1])
-        past, future = max(one for one in fitting if one <= self._today), min(one for one in fitting if one >= self._today)
+            return (
+                [_day(min(fitting, key=lambda one: abs(one - self._today)))]
+                if fitting
+                else self._weekday(words[:1])
+            )
+        past, future = (
+            max(one for one in fitting if one <= self._today),
+            min(one for one in fitting if one >= self._today),
+        )
         return self._by_tense(_day(past), _day(future))
 
     def _is_day_of_month(self, words: list[Word]) -> bool:
@@ -175,7 +184,9 @@ class _Sentence:
 
     def _weekend(self, words: list[Word]) -> list[Days]:
         saturday = self._monday + timedelta(5)
-        last, this, following = ((day, day + timedelta(1), 0) for day in (saturday - _WEEK, saturday, saturday + _WEEK))
+        last, this, following = (
+            (day, day + timedelta(1), 0) for day in (saturday - _WEEK, saturday, saturday + _WEEK)
+        )
         begun, step = self._today >= saturday, _step(words)
         if step:
             return [last] if step < 0 else [following] if begun else [following, this]
@@ -214,8 +225,14 @@ _FORMS: dict[str, tuple[str, Callable[[_Sentence, list[Word]], list[Days]]]] = {
     "near_day": (r"R", _Sentence._near_day),
     "counted": (r"[ia]n?[Nn][DKO]|[Nn][DKO]a", _Sentence._counted),
     "routine": (r"(?:\*d?[WwP]|P)(?:[,&]*[WwP])*|[Ww](?:[,&]*[Ww]){2,}", _Sentence._routine),
-    "weekday_of_week": (r"(?:[-+=]K|K[-+]),?[sd]?[Ww]|[Ww]f?d?s?(?:[-+=]K|K[-+])", _Sentence._weekday_of_week),
-    "weekday": (r"=?\+?[Ww]t[Ww]|=?[-+=][Ww]|W[-+](?![xKEORWw])|W|w(?=s?[cN])|(?<=[tf&])w", _Sentence._weekday),
+    "weekday_of_week": (
+        r"(?:[-+=]K|K[-+]),?[sd]?[Ww]|[Ww]f?d?s?(?:[-+=]K|K[-+])",
+        _Sentence._weekday_of_week,
+    ),
+    "weekday": (
+        r"=?\+?[Ww]t[Ww]|=?[-+=][Ww]|W[-+](?![xKEORWw])|W|w(?=s?[cN])|(?<=[tf&])w",
+        _Sentence._weekday,
+    ),
     "week": (r"[-+=]K|K[-+]", _Sentence._week),
     "weekend": (r"[-+=]E|E[-+]|(?<=d)E", _Sentence._weekend),
     "near_month": (r"[-+=]O|O[-+]", _Sentence._near_month),

@@ -47,7 +47,9 @@ def tagged(text: str) -> list[Word]:
     """The words of a text, or none if it cannot hold a date."""
     tokens = [(match[0], match.lastgroup) for match in _TOKEN.finditer(folded(text))]
     texts, (phrases, starts, anchors) = [token for token, _ in tokens], _vocabulary()
-    if anchors.isdisjoint(texts) and not any(kind in ("I", "F") or token.isdecimal() for token, kind in tokens):
+    if anchors.isdisjoint(texts) and not any(
+        kind in ("I", "F") or token.isdecimal() for token, kind in tokens
+    ):
         return []
     found, start = [], 0
     while start < len(tokens):
@@ -86,7 +88,9 @@ def _from_locales() -> Iterator[tuple[str, str, int]]:
         shortest = {"zh": 1, "en": 3}.get(language, 5)
         for number, name in enumerate(MONTHS, 1):
             longest = max(locale[name], key=len)
-            yield from ((word, "M", number) for word in locale[name] if len(word) >= shortest or word == longest)
+            yield from (
+                (word, "M", number) for word in locale[name] if len(word) >= shortest or word == longest
+            )
         for number, name in enumerate(WEEKDAYS):
             for word in (word for word in locale[name] if len(word) >= shortest):
                 yield word, "W", number
@@ -103,7 +107,15 @@ def _from_locales() -> Iterator[tuple[str, str, int]]:
 
 def _from_lists() -> Iterator[tuple[str, str, int]]:
     lists = word_lists(__package__)
-    tags = {"next": "+", "last": "-", "this": "=", "every": "*", "weekend": "E", "day_before": "d", "day_after": "o"}
+    tags = {
+        "next": "+",
+        "last": "-",
+        "this": "=",
+        "every": "*",
+        "weekend": "E",
+        "day_before": "d",
+        "day_after": "o",
+    }
     tags |= {"of": "f", "until": "t", "and": "&", "within": "m", "no_date": "x"}
     counts = variants(__package__, "counts")
     numbers = list(dict.fromkeys(counts.values()))

@@ -122,7 +122,9 @@ def test_a_message_delivered_three_times_gives_one_fact_and_one_push(space):
         )
         assert len(heard(space, updates)) == 1
     assert receipts[0] == receipts[1] == receipts[2] == space.client.receipt(receipts[0].id)
-    assert space.stack.sql("SELECT count(*) FROM factbus.claims WHERE space = %s AND home <> 'fleet'", space.name) == [(1,)]
+    assert space.stack.sql(
+        "SELECT count(*) FROM factbus.claims WHERE space = %s AND home <> 'fleet'", space.name
+    ) == [(1,)]
 
 
 def test_a_short_answer_counts_when_the_turn_before_gives_it_meaning(space):

@@ -441,3 +441,14 @@ def test_hostile_text_does_not_stall_masking(unit):
 
     mask_value(text, text)
     assert time.process_time() - started < 3  # a quadratic rule takes far longer
+
+
+def test_any_repeated_mix_of_pieces_takes_linear_time():
+    pieces = ["password", "key", "token", "pin", "is", "for", "aB", "1", "-p", "-u", "://", "login", "密码"]
+    pieces += list(" =:\"'(<>[/@,.*`\\\n")
+    rng = random.Random(7)
+    for _ in range(150):
+        unit = "".join(rng.choices(pieces, k=rng.randint(1, 5)))
+        started = time.process_time()
+        mask(unit * (65_536 // len(unit)))
+        assert time.process_time() - started < 3, unit
