@@ -35,11 +35,12 @@ end
 local space = ARGV[1]
 local last = tonumber(redis.call('HGET', KEYS[2], space) or 0)
 if last == tonumber(ARGV[2]) then last = tonumber(ARGV[3]) end
-for i = 4, #ARGV, 5 do
-  if tonumber(ARGV[i]) == last + 1 then
-    if ARGV[i + 4] ~= '[]' then drop(space, cjson.decode(ARGV[i + 4])) end
-    redis.call('XADD', KEYS[1], '*', 'space', space, 'scope', ARGV[i + 1], 'data', ARGV[i + 2], 'route', ARGV[i + 3])
-    last = last + 1
+for i = 4, #ARGV, 6 do
+  if tonumber(ARGV[i]) == last then
+    local seq, scope, data, route, blanked = unpack(ARGV, i + 1, i + 5)
+    if blanked ~= '[]' then drop(space, cjson.decode(blanked)) end
+    redis.call('XADD', KEYS[1], '*', 'space', space, 'scope', scope, 'data', data, 'route', route)
+    last = tonumber(seq)
   end
 end
 redis.call('HSET', KEYS[2], space, last)
@@ -52,9 +53,10 @@ async def publish(redis: Redis, space: str, changes: Sequence[Change], move: tup
     """Returns the space's last `seq` on the stream. `move` first shifts that mark, from and to."""
     arguments: list[object] = [space, *move]
     for change in changes:
-        scope = "space" if SPACE in change.route.recipients else "reader"
-        arguments += (change.route.seq, scope, bytes(change.update), msgspec.json.encode(change.route))
-        arguments.append(msgspec.json.encode(change.route.blanked))
+        route = change.route
+        scope = "space" if SPACE in route.recipients else "reader"
+        arguments += (route.previous, route.seq, scope, bytes(change.update), msgspec.json.encode(route))
+        arguments.append(msgspec.json.encode(route.blanked))
     return int(await run(redis, _PUBLISH, [keys.FACTS, keys.PUBLISHED], arguments))
 
 

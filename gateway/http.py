@@ -74,6 +74,7 @@ def allow(roles: tuple[Role, ...]) -> list[Callable[[Any, BaseRouteHandler], Any
     async def guard(call: Call, handler: BaseRouteHandler) -> None:
         call.token = bearer(call.headers.get("authorization", ""))
         call.caller = await call.service.authenticator.authorize(call.token, roles)
+        await call.service.fanout.notice(call.caller.start)
         # A place that is put in the URL and ignored would send a private write to the fleet.
         if call.scope["query_string"] and getattr(handler, "operation_class", Operation) is Operation:
             raise Invalid(

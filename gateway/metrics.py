@@ -36,7 +36,7 @@ class _Status(Collector):
             (GaugeMetricFamily, "backlog", "Messages accepted and not yet settled", status.backlog),
             (GaugeMetricFamily, "dead_letters", "Entries that a worker gave up on", status.dead_letters),
             (GaugeMetricFamily, "failed_messages", "Messages that wait for a replay", status.failed),
-            (CounterMetricFamily, "changes", "Entries written to the change log", status.seq),
+            (CounterMetricFamily, "changes", "Entries written to the change log", status.changes),
             (CounterMetricFamily, "model_calls", "Answered model calls", status.model.calls),
             (CounterMetricFamily, "model_prompt_tokens", "Prompt tokens", status.model.prompt_tokens),
             (

@@ -17,20 +17,19 @@ from storage import backfills, changes, messages, tiers, vectors
 
 async def space_status(service: Service, name: str) -> SpaceStatus:
     space, redis = service.database.space(name), service.redis
-    if service.embedder:
-        indexed, seq = await vectors.progress(space, service.embedder.name)
-    else:
-        indexed = seq = (await changes.span(space)).seq
+    seq = (await changes.newest(service.database, [name]))[name]
+    unembedded = await vectors.count_waiting(space, service.embedder.name) if service.embedder else 0
     return SpaceStatus(
         space=name,
         seq=seq,
-        stages=await status.stages(redis, seq - indexed),
+        stages=await status.stages(redis, unembedded),
         backlog=await status.backlog(redis, name),
         dead_letters=len(await status.dead_letters(redis, name)),
         failed=await messages.count_failed(space),
         tiers=await tiers.counts(space),
         model=await read_usage(redis, name),
         backfills=await backfills.progress(space),
+        changes=await changes.count(space),
     )
 
 

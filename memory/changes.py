@@ -17,6 +17,12 @@ class Route(Struct, omit_defaults=True):
     erasure_keys: list[str] = field(default_factory=list, name="about")  # erasing any of these blanks it
     blanked: list[int] = []  # earlier changes that have lost their words, and must leave the facts stream
     fact: str | None = None  # the id of the fact whose words it holds
+    jumped_from: int | None = None
+
+    @property
+    def previous(self) -> int:
+        """The `seq` of the change before this one."""
+        return self.seq - 1 if self.jumped_from is None else self.jumped_from
 
 
 class Change(Struct):

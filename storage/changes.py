@@ -7,6 +7,8 @@ from typing import Any, LiteralString, NamedTuple
 import msgspec
 
 from memory.changes import Change, Route
+from runtime.pages import PAGE_BYTES
+from storage import jumps
 from storage.database import Database, Space, Transaction
 from storage.params import as_array, as_columns, as_json
 
@@ -21,12 +23,17 @@ _INSERT: LiteralString = """
                 %(fact)s::text[], %(route)s::json[], %(body)s::json[])
         AS new (seq, kind, recipients, erasure_keys, fact, route, body)"""
 
+# Otherwise the log was trimmed past that `seq`, or a restore has undone it.
+_HOLDS_AFTER: LiteralString = """(%(after)s = trimmed OR EXISTS (
+    SELECT FROM factbus.changes WHERE space = %(space)s AND seq = %(after)s))"""
 
-class Span(NamedTuple):
-    """The log holds the changes after `trimmed`, up to `seq`."""
 
-    trimmed: int
-    seq: int
+class Stretch(NamedTuple):
+    """The changes that were asked for, up to the `seq` that was `reached`."""
+
+    changes: list[Change]
+    reached: int
+    more: bool
 
 
 async def append(transaction: Transaction, changes: list[Change]) -> None:
@@ -57,44 +64,75 @@ async def of_facts(space: Space, fact_ids: Collection[str]) -> list[Change]:
     return decode(found)
 
 
-async def span(space: Space) -> Span:
-    [found] = await space.rows("SELECT trimmed, seq FROM factbus.spaces WHERE name = %(space)s")
-    return Span(*found)
+async def count(space: Space) -> int:
+    """Of all the changes that the space has had."""
+    [(found,)] = await space.rows("SELECT seq - skipped FROM factbus.spaces WHERE name = %(space)s")
+    return int(found)
 
 
 async def newest(database: Database, spaces: list[str] | None = None) -> dict[str, int]:
     """The `seq` of these spaces, or of all."""
     if spaces is None:
         return dict(await database.rows("SELECT name, seq FROM factbus.spaces"))
-    query = "SELECT name, seq FROM factbus.spaces WHERE name = ANY (%(spaces)s)"
-    return dict(await database.rows(query, spaces=spaces))
+    return (await newest_and_start(database, spaces))[0]
 
 
-async def read(space: Space, after: int, until: int, recipients: list[str] | None = None) -> list[Change]:
-    """The next page of changes, for these recipients or for all."""
-    found = await space.rows(
-        """SELECT route::text, body::text FROM factbus.changes
-           WHERE space = %(space)s AND seq > %(after)s AND seq <= %(until)s
-             AND (%(recipients)s::text[] IS NULL OR recipients && %(recipients)s::text[])
-           ORDER BY seq LIMIT %(limit)s""",
-        after=after,
-        until=until,
-        recipients=recipients,
-        limit=PAGE,
+async def newest_and_start(database: Database, spaces: list[str]) -> tuple[dict[str, int], str]:
+    """The same, and which start of Postgres says so."""
+    [(seqs, start)] = await database.rows(
+        f"SELECT json_object_agg(name, seq), {jumps.THIS_START} FROM factbus.spaces WHERE name = ANY (%(spaces)s)",
+        spaces=spaces,
     )
-    return decode(found)
+    return seqs or {}, start
+
+
+async def read(
+    space: Space, after: int, recipients: list[str] | None = None, size: int = PAGE_BYTES
+) -> Stretch | None:
+    """The next page of changes, for these recipients or for all. None if the log does not hold `after`."""
+    found, more = await space.page(
+        f"""SELECT s.seq, c.route::text, c.body::text FROM factbus.spaces s LEFT JOIN LATERAL (
+                SELECT route, body FROM factbus.changes
+                WHERE space = s.name COLLATE "C" AND seq > %(after)s
+                  AND (%(recipients)s::text[] IS NULL OR recipients && %(recipients)s::text[])
+                ORDER BY seq LIMIT %(limit)s) c ON true
+            WHERE s.name = %(space)s AND {_HOLDS_AFTER}""",
+        PAGE,
+        size,
+        after=after,
+        recipients=recipients,
+    )
+    if not found:
+        return None
+    page = decode([row[1:] for row in found if row[1]])
+    return Stretch(page, page[-1].route.seq if more else found[0][0], more)
+
+
+async def resume_point(space: Space, seq: int, most: int) -> int:
+    """The last `seq` up to this one that the log holds, but no more than `most` changes from its end."""
+    [(found,)] = await space.rows(
+        """SELECT greatest(
+               trimmed,
+               (SELECT max(seq) FROM factbus.changes WHERE space = %(space)s AND seq <= %(seq)s),
+               (SELECT seq FROM factbus.changes WHERE space = %(space)s AND seq > %(seq)s
+                ORDER BY seq DESC OFFSET %(most)s LIMIT 1))
+           FROM factbus.spaces WHERE name = %(space)s""",
+        seq=seq,
+        most=most,
+    )
+    return int(found)
 
 
 async def must_reload(space: Space, after: int, recipients: list[str]) -> bool:
-    [(must,)] = await space.rows(
-        """SELECT %(after)s NOT BETWEEN trimmed AND seq OR EXISTS (
-               SELECT FROM factbus.changes
-               WHERE space = %(space)s AND seq > %(after)s AND kind = 'reload' AND recipients && %(recipients)s::text[])
-           FROM factbus.spaces WHERE name = %(space)s""",
+    found = await space.rows(
+        f"""SELECT 1 FROM factbus.spaces WHERE name = %(space)s AND {_HOLDS_AFTER} AND NOT EXISTS (
+                SELECT FROM factbus.changes
+                WHERE space = %(space)s AND seq > %(after)s AND kind = 'reload'
+                  AND recipients && %(recipients)s::text[])""",
         after=after,
         recipients=recipients,
     )
-    return bool(must)
+    return not found
 
 
 async def overdue(database: Database, before: datetime) -> list[str]:

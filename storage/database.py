@@ -13,7 +13,8 @@ from psycopg.rows import TupleRow
 from psycopg_pool import AsyncConnectionPool
 
 from factbus.errors import Invalid, NotFound, Unavailable
-from storage import schema
+from runtime.pages import PAGE_BYTES, Page
+from storage import jumps, schema
 
 Connection = psycopg.AsyncConnection[TupleRow]
 
@@ -26,6 +27,14 @@ CONNECT: dict[str, Any] = {
     "tcp_user_timeout": 15_000,
     "fallback_application_name": "factbus",
 }
+
+# The timeouts free the lock when its holder is frozen or cut off.
+_LOCK_SPACE: LiteralString = f"""
+    SELECT seq, watermarked, clock_timestamp(), written_at > now() + interval '5 s',
+           start, {jumps.THIS_START}, {schema.NEWEST},
+           set_config('idle_in_transaction_session_timeout', '10s', true),
+           set_config('tcp_user_timeout', '10s', true)
+    FROM factbus.spaces WHERE name = %(name)s FOR NO KEY UPDATE"""
 
 
 def unavailable(error: psycopg.Error) -> Unavailable:
@@ -104,27 +113,30 @@ class Database:
     @asynccontextmanager
     async def write(self, name: str) -> AsyncIterator["Transaction"]:
         """One writer at a time per space, so that `seq` order is commit order."""
-        async with self.connection() as connection, connection.transaction():
-            # The timeouts free the lock when its holder is frozen or cut off.
-            query: LiteralString = f"""SELECT seq, watermarked, clock_timestamp(), written_at > now() + interval '5 s',
-                              {schema.NEWEST},
-                              set_config('idle_in_transaction_session_timeout', '10s', true),
-                              set_config('tcp_user_timeout', '10s', true)
-                       FROM factbus.spaces WHERE name = %(name)s FOR NO KEY UPDATE"""
-            found = await _fetch(connection, query, {"name": name})
-            if not found:
-                raise NotFound("there is no such space")
-            schema.check(found[0][4])
-            transaction = Transaction(self, name, connection, *found[0][:4])
-            yield transaction
-            await transaction.send()
+        async with self.connection() as connection:
+            while True:
+                async with connection.transaction():
+                    found = await _fetch(connection, _LOCK_SPACE, {"name": name})
+                    if not found:
+                        raise NotFound("there is no such space")
+                    seq, watermarked, now, clock_was_fast, last_start, start, version, *_ = found[0]
+                    schema.check(version)
+                    if last_start == start:
+                        transaction = Transaction(
+                            self, name, connection, seq, watermarked, now, clock_was_fast, start
+                        )
+                        yield transaction
+                        await transaction.send()
+                        return
+                    # In a transaction of its own, since some writers do not wait for the disk.
+                    await _fetch(connection, jumps.JUMP, {"space": name})
 
     @asynccontextmanager
     async def snapshot(self, name: str) -> AsyncIterator["Transaction"]:
         """Several reads of one moment."""
         async with self.connection() as connection, connection.transaction():
             await connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-            query = "SELECT seq, watermarked, now(), false FROM factbus.spaces WHERE name = %(name)s"
+            query = "SELECT seq, watermarked, now(), false, start FROM factbus.spaces WHERE name = %(name)s"
             [found] = await _fetch(connection, query, {"name": name})
             yield Transaction(self, name, connection, *found)
 
@@ -139,6 +151,16 @@ class Space:
     async def rows(self, query: LiteralString, **params: object) -> list[TupleRow]:
         return await self.database.rows(query, space=self.name, **params)
 
+    async def page(
+        self, query: LiteralString, limit: int, size: int = PAGE_BYTES, **params: object
+    ) -> Page[TupleRow]:
+        """A query's first rows: `limit` of them, or fewer once they reach `size` bytes.
+
+        The query may use `%(limit)s`. It must cast JSON to text, or a row counts at its compressed size.
+        """
+        found = await self.rows(_paged(query), **params, limit=limit + 1, page_bytes=size)
+        return Page([row[:-2] for row in found if not row[-1]], bool(found and found[-1][-1]))
+
 
 class Transaction(Space):
     def __init__(
@@ -150,12 +172,14 @@ class Transaction(Space):
         watermarked: bool,
         now: datetime,
         clock_was_fast: bool,
+        start: str,
     ) -> None:
         super().__init__(database, name)
         self.seq = seq
         self.watermarked = watermarked
         self.clock_was_fast = clock_was_fast
         self._started = now.astimezone(UTC), time.monotonic()
+        self.start = start  # of Postgres
         self._connection = connection
         self._unsent: dict[LiteralString, dict[str, object]] = {}
 
@@ -198,6 +222,18 @@ class Transaction(Space):
 
 # SQLSTATE classes that waiting can cure: connection, read-only standby, deadlock, resources, shutdown, I/O.
 _PASSING = ("08", "25", "40", "53", "57", "58")
+
+
+@cache
+def _paged(query: LiteralString) -> LiteralString:
+    # Postgres reads a WITH query only as far as it is asked to: here, to the first row that does not fit.
+    return f"""
+        WITH page AS MATERIALIZED (
+            SELECT found.*, count(*) OVER earlier + 1 AS row_number,
+                   count(*) OVER earlier + 1 >= %(limit)s
+                       OR coalesce(sum(pg_column_size(found)) OVER earlier, 0) >= %(page_bytes)s AS left_out
+            FROM ({query}) found WINDOW earlier AS (ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING))
+        SELECT * FROM page LIMIT (SELECT row_number FROM page WHERE left_out LIMIT 1)"""
 
 
 @cache

@@ -6,7 +6,6 @@ import psycopg
 
 import migrations
 from factbus.errors import Conflict, Forbidden, Invalid
-from storage import restore
 from storage.database import connect_once
 
 _LOCK = int.from_bytes(b"factbus")
@@ -16,9 +15,7 @@ def migrate(url: str) -> list[str]:
     """Apply the migrations that are missing, and name them. Any number of processes may do so at once."""
     try:
         with connect_once(url) as connection:
-            applied = _apply(connection) if missing_migrations(connection) else []
-            restore.notice_dump(connection)
-            return applied
+            return _apply(connection) if missing_migrations(connection) else []
     except psycopg.errors.InsufficientPrivilege as error:
         raise Forbidden(
             f"{error.diag.message_primary}: grant CREATE on the database, or on a schema `factbus`"

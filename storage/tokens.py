@@ -12,7 +12,7 @@ from factbus.models import Place, Role
 from memory.audiences import token_key
 from memory.changes import Log
 from memory.handles import usual_place
-from storage import changes, schema
+from storage import changes, jumps, schema
 from storage.database import Database, Space
 from storage.params import as_array, as_json
 
@@ -29,6 +29,7 @@ class Caller(Struct):
     seq: int
     vector_saves: int  # rises whenever vectors are saved
     regrouped: int  # rises whenever handles are linked or unlinked
+    start: str  # of Postgres
 
 
 class Token(Struct):
@@ -72,7 +73,7 @@ async def create(
 async def callers(database: Database, tokens: list[str]) -> list[Caller | None]:
     found = await database.rows(
         f"""SELECT {schema.NEWEST}, t.hash, t.id, t.space, t.agent, a.display_name, t.role, t.place::text,
-                  s.seq, s.vector_saves, s.regrouped
+                  s.seq, s.vector_saves, s.regrouped, {jumps.THIS_START}
            FROM factbus.tokens t
            JOIN factbus.agents a ON (a.space, a.name) = (t.space, t.agent)
            JOIN factbus.spaces s ON s.name = t.space

@@ -1,9 +1,10 @@
 """Vectors, and how far each space has been embedded."""
 
 from collections.abc import Collection
-from typing import LiteralString
+from typing import LiteralString, NamedTuple
 
 from memory.views import Row
+from storage import jumps
 from storage.database import Database, Space, Transaction
 from storage.params import as_array
 from storage.rows import COLUMNS, decode
@@ -11,11 +12,32 @@ from storage.rows import COLUMNS, decode
 _INDEXED: LiteralString = "CASE embedder WHEN %(embedder)s THEN indexed ELSE 0 END"
 
 
-async def behind(database: Database, embedder: str) -> list[tuple[str, str | None, int, int]]:
-    """The spaces that lack vectors: each one's name, last embedder, `seq` embedded so far, and newest `seq`."""
-    return await database.rows(
-        f"SELECT name, embedder, indexed, seq FROM factbus.spaces WHERE {_INDEXED} < seq", embedder=embedder
+class Behind(NamedTuple):
+    """A space that lacks vectors: its last `embedder` has come to `indexed`, of `seq`."""
+
+    space: str
+    embedder: str | None
+    indexed: int
+    seq: int
+    start: str  # of Postgres
+
+
+async def behind(database: Database, embedder: str) -> list[Behind]:
+    found = await database.rows(
+        f"SELECT name, embedder, indexed, seq, {jumps.THIS_START} FROM factbus.spaces WHERE {_INDEXED} < seq",
+        embedder=embedder,
     )
+    return [Behind(*row) for row in found]
+
+
+async def count_waiting(space: Space, embedder: str) -> int:
+    """The facts that this embedder has yet to come to."""
+    [(count,)] = await space.rows(
+        f"""SELECT count(*) FROM factbus.facts WHERE space = %(space)s AND own AND live
+              AND seq > (SELECT {_INDEXED} FROM factbus.spaces WHERE name = %(space)s)""",
+        embedder=embedder,
+    )
+    return int(count)
 
 
 async def change_embedder(transaction: Transaction, embedder: str) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import os
 import secrets
+import shutil
 import signal
 import subprocess
 import sysconfig
@@ -57,6 +58,20 @@ def new_redis(redis_url, number=None):
     with redis.Redis.from_url(url) as client:
         client.flushdb()
     return url
+
+
+def take_snapshot(postgres, copy):
+    """Copy the data folder as a crash leaves it."""
+    postgres.kill()
+    subprocess.run(["cp", "-a", postgres.folder / "data", copy], check=True)
+    postgres.start()
+
+
+def restore_snapshot(postgres, copy):
+    postgres.kill()
+    shutil.rmtree(postgres.folder / "data")
+    copy.rename(postgres.folder / "data")
+    postgres.start()
 
 
 class Stack:

@@ -56,7 +56,7 @@ class Indexer(Stage[None]):
             try:
                 await self._embedder.load()
                 spaces = await vectors.behind(self._database, self._embedder.name)
-                more = any([await self._advance(*space) for space in spaces])
+                more = any([await self._advance(space) for space in spaces])
                 self._trouble = None
                 backoff.reset()
             except (Unavailable, exceptions.RedisError) as error:
@@ -91,8 +91,9 @@ class Indexer(Stage[None]):
             with suppress(exceptions.RedisError):
                 await call(self._redis, "DEL", keys.EMBEDDING)
 
-    async def _advance(self, name: str, last_embedder: str | None, indexed: int, seq: int) -> bool:
+    async def _advance(self, behind: vectors.Behind) -> bool:
         """Embed one batch of a space, and say whether more is waiting."""
+        name, last_embedder, indexed, seq, start = behind
         lock, space, embedder = keys.lock(f"index:{name}"), self._database.space(name), self._embedder.name
         if last_embedder not in (None, embedder):
             async with self._database.write(name) as transaction:
@@ -103,6 +104,8 @@ class Indexer(Stage[None]):
         async with self._locks.renewing(lock):
             by_seq, reached = await embed_batch(space, self._embedder, indexed, seq)
             async with self._database.write(name) as transaction:
+                if transaction.start != start:  # a restore may have brought back facts that the batch lacks
+                    reached = 0
                 await vectors.save(transaction, embedder, by_seq, reached)
         await call(self._redis, "PUBLISH", channel(self._redis, keys.INDEXED), f"{name} {reached}")
         await call(self._redis, "DEL", lock)

@@ -128,6 +128,7 @@ class Replica:
     async def _load(self, where: dict[str, str]) -> None:
         loaded: list[Fact] = []
         size, cursor = 0, None
+        self._owed = 0  # what is loaded holds every earlier write, but for any that a restore has undone
         while True:
             reply = await self._transport.request(
                 "GET", "/v1/facts", query=where | {"limit": 1000, "cursor": cursor}

@@ -145,3 +145,4 @@ class SpaceStatus(Struct):
     tiers: dict[str, int]
     model: Usage
     backfills: list[Backfill] = []
+    changes: int = 0  # so far; `seq` is no count, since it jumps

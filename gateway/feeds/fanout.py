@@ -35,6 +35,12 @@ class _Followed:
         }:
             listener(change)
 
+    def break_off(self, seq: int) -> None:
+        """Go on from `seq`, and tell the listeners that what they hold may not lead up to it."""
+        log = Log(seq - 1)
+        log.add("reload", [EVERYONE])
+        self.deliver(log.changes[0])
+
 
 class Fanout:
     """Listeners get every change in order: what the stream lacks is read from Postgres."""
@@ -44,6 +50,7 @@ class Fanout:
         self._redis = redis
         self._spaces: dict[str, _Followed] = {}
         self._checked_at = time.monotonic()
+        self._start = ""  # of Postgres
 
     @property
     def in_touch(self) -> bool:
@@ -71,21 +78,26 @@ class Fanout:
     def position(self, space: str) -> int:
         return self._spaces[space].seq
 
+    async def notice(self, start: str) -> None:
+        """Call before serving a request, with the start of Postgres that it has met."""
+        if start != self._start:
+            await self._check()
+
     async def catch_up(self, space: str, seq: int) -> None:
         followed = self._spaces.get(space)
         if followed is None or followed.seq >= seq:
             return
         async with followed.filling:
-            while followed.seq < seq:
-                page = await changes.read(self._database.space(space), followed.seq, seq)
-                for change in page:
-                    if change.route.seq == followed.seq + 1:
+            while (after := followed.seq) < seq:
+                stretch = await changes.read(self._database.space(space), after)
+                if stretch is None:
+                    followed.break_off((await changes.newest(self._database, [space])).get(space, 0))
+                    return
+                for change in stretch.changes:
+                    if change.route.previous == followed.seq:
                         followed.deliver(change)
-                if followed.seq < (page[-1].route.seq if page else seq):
-                    # The log no longer reaches back that far.
-                    log = Log(seq - 1)
-                    log.add("reload", [EVERYONE])
-                    followed.deliver(log.changes[0])
+                if not stretch.more and followed.seq >= stretch.reached:
+                    return
 
     async def read(self) -> None:
         after, backoff = b"$", Backoff(longest=0.4)
@@ -98,7 +110,7 @@ class Fanout:
                     after, space = raw[0], raw[1][b"space"].decode()
                     if followed := self._spaces.get(space):
                         change = facts.read(raw)
-                        if change.route.seq == followed.seq + 1:
+                        if change.route.previous == followed.seq:
                             followed.deliver(change)
                         else:
                             await self.catch_up(space, change.route.seq)
@@ -110,7 +122,16 @@ class Fanout:
         while True:
             await asyncio.sleep(POLL_SECONDS)
             with suppress(Unavailable):
-                newest = await changes.newest(self._database, list(self._spaces)) if self._spaces else {}
-                for space, seq in newest.items():
+                for space, seq in (await self._check() if self._spaces else {}).items():
                     await self.catch_up(space, seq)
                 self._checked_at = time.monotonic()
+
+    async def _check(self) -> dict[str, int]:
+        """Each space's newest `seq`. If Postgres may have gone back in time, the listeners are told."""
+        reached = {space: followed.seq for space, followed in self._spaces.items()}
+        newest, start = await changes.newest_and_start(self._database, list(reached))
+        for space, seq in reached.items():
+            if space in self._spaces and (start != self._start or newest.get(space, 0) < seq):
+                self._spaces[space].break_off(newest.get(space, 0))
+        self._start = start
+        return newest

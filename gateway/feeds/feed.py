@@ -20,7 +20,8 @@ from storage.database import Database
 from storage.tokens import Caller
 
 HEARTBEAT_SECONDS = 15
-MAX_QUEUED_BYTES = 2**20
+MAX_QUEUED_BYTES = 2**19
+REPLAY_BYTES = 2**17  # of one page, which is held until the subscriber has read it
 
 
 class FeedQuery(Placed, kw_only=True):
@@ -84,9 +85,6 @@ class Feed:
         self._behind = True
         stop = self._fanout.listen(caller.space, caller.seq, recipients, self._enqueue)
         try:
-            # Before replaying anything: the log's older entries were addressed to the person as they then were.
-            if await changes.must_reload(self._space, self.cursor, recipients):
-                return
             while not self._closed:
                 async for page in self._missed(recipients) if self._behind else self._fresh():
                     if page is None or any(change.route.kind == "reload" for change in page):
@@ -96,17 +94,18 @@ class Feed:
             stop()
 
     async def _missed(self, recipients: list[str]) -> AsyncIterator[list[Change] | None]:
-        """None when the log no longer has them."""
+        """None when the subscriber must reload."""
         self._behind = False
-        until = max(self._fanout.position(self._space.name), self._caller.seq)
-        while self.cursor < until:
-            page = await changes.read(self._space, self.cursor, until, recipients)
-            if (await changes.span(self._space)).trimmed > self.cursor:
-                yield None
-            elif page:
-                yield page
-            if len(page) < changes.PAGE:
-                self.cursor = until
+        # Before replaying anything: the log's older entries were addressed to the person as they then were.
+        if await changes.must_reload(self._space, self.cursor, recipients):
+            yield None
+        while stretch := await changes.read(self._space, self.cursor, recipients, REPLAY_BYTES):
+            if stretch.changes:
+                yield stretch.changes
+            self.cursor = stretch.reached
+            if not stretch.more or self._closed:
+                return
+        yield None
 
     async def _fresh(self) -> AsyncIterator[list[Change]]:
         if not self._queue:
@@ -129,7 +128,8 @@ class Feed:
             return
         self._queue.append(change)
         self._queued_bytes += len(change.update)
-        if self._queued_bytes > MAX_QUEUED_BYTES:
+        # The log decides on a reload, since after a restart of Postgres only some subscribers need one.
+        if self._queued_bytes > MAX_QUEUED_BYTES or change.route.kind == "reload":
             self._queue.clear()
             self._queued_bytes, self._behind = 0, True
         self._wake.set()

@@ -167,16 +167,3 @@ def test_redis_cli_can_publish_and_read_facts(new_stack):
     )
     eventually(lambda: not stack.redis.xlen("factbus:inbound"))
     assert key not in stack.everything_stored() + stack.log_text()
-
-
-def test_after_a_dump_is_restored_no_seq_is_given_out_again(postgres):
-    def newest(url):
-        migrate(url)
-        with psycopg.connect(url) as connection:
-            return connection.execute("SELECT seq FROM factbus.spaces").fetchone()[0]
-
-    old, new = new_database(postgres.url), new_database(postgres.url)
-    assert newest(old) == newest(old) == 0
-    dump = subprocess.check_output([binaries() / "pg_dump", "--format=custom", old])
-    subprocess.run([binaries() / "pg_restore", "--dbname", new], input=dump, check=True)
-    assert newest(new) == newest(new) > 10**15

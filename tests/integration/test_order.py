@@ -90,7 +90,7 @@ async def resolve(install, name, said, rng, resolvers):
 
 
 async def seen(space):
-    now, log = datetime.now(UTC), await changes.read(space, 0, 10**6)
+    now, log = datetime.now(UTC), (await changes.read(space, 0)).changes
     assert [change.route.seq for change in log] == list(range(1, len(log) + 1))
     views = {}
     for place in [*PLACES, None]:

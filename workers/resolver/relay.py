@@ -6,18 +6,20 @@ from redis.asyncio import Redis
 
 from bus import facts
 from memory.changes import Change
+from runtime.pages import first_page
 from storage import changes
 from storage.database import Space
 
 
 async def relay(space: Space, redis: Redis, seq: int, fresh: Sequence[Change] = ()) -> None:
     """Bring the stream up to `seq`, making up for writers that died first and for a Redis that was wiped."""
-    last = await facts.publish(redis, space.name, fresh)
+    last = await facts.publish(redis, space.name, first_page(fresh, lambda change: len(change.update)).items)
     while last != seq:
-        span = await changes.span(space)
-        if seq < last <= span.seq:
-            return
-        # A mark past the log means that Postgres was restored from a backup.
-        start = max(last if last <= span.seq else 0, span.trimmed, span.seq - facts.LENGTH)
-        page = await changes.read(space, start, span.seq)
-        last, seq = await facts.publish(redis, space.name, page, move=(last, start)), span.seq
+        # After a restore the stream's mark can be one that was undone, and then it moves back.
+        start = await changes.resume_point(space, last, facts.LENGTH)
+        if seq < start == last:
+            return  # a later writer has brought it further
+        if stretch := await changes.read(space, start):
+            last = await facts.publish(redis, space.name, stretch.changes, move=(last, start))
+            if last == stretch.reached and not stretch.more:
+                return

@@ -40,7 +40,12 @@ def receipts(world, stack):
 
 
 def change_log(_, stack):
-    counted = dict(stack.sql("SELECT space, count(*) = max(seq) FROM factbus.changes GROUP BY 1"))
+    counted = dict(
+        stack.sql(
+            """SELECT name, seq - skipped = (SELECT count(*) FROM factbus.changes WHERE space = name)
+               FROM factbus.spaces"""
+        )
+    )
     yield from (f"the change log of {space} has a gap" for space in SPACES if not counted[space])
 
 

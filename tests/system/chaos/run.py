@@ -233,12 +233,12 @@ class _Run:
                 await asyncio.sleep(0.02)
             while (await _recall(writer.cached, checker.MARKER, "last")) != marker.value:
                 await asyncio.sleep(0.02)
-            while await self._embedded(writer) < self.marks[space]:
+            while await self._unembedded(writer):
                 await asyncio.sleep(0.1)
 
-    async def _embedded(self, writer):
+    async def _unembedded(self, writer):
         status = await insist(writer.client.status)
-        return status.seq - next(stage.lag for stage in status.stages if stage.name == "index")
+        return next(stage.lag for stage in status.stages if stage.name == "index")
 
     async def _check_cache(self, space, client):
         wanted = {(s.category, s.key): s.value for s, _ in self.world.current(space) if s.place is None}

@@ -3,11 +3,12 @@
 import shutil
 import subprocess
 
+import httpx
 import pytest
 
 from cli.local.servers import Postgres, Redis
 from factbus import Place
-from tests.stack import FACTBUS, Stack, eventually, heard, new_database
+from tests.stack import FACTBUS, Stack, eventually, heard, new_database, restore_snapshot, take_snapshot
 from tests.system.hosting.manual import ROOT, follow
 
 ADA = Place("slack", "ada")
@@ -93,21 +94,9 @@ def dump(stack, postgres):
 
 def snapshot(stack, postgres):
     """The same, with a copy of the data folder."""
-    data, copy = postgres.folder / "data", stack.logs / "snapshot"
-    stop(stack)
-    postgres.stop()
-    subprocess.run(["cp", "-a", data, copy], check=True)
-    postgres.start()
-    stack.start("serve", "all")
-
-    def restore():
-        postgres.stop()
-        shutil.rmtree(data)
-        copy.rename(data)
-        postgres.start()
-        follow("Postgres from a snapshot", stack.logs, DATABASE_URL=stack.database_url)
-
-    return restore
+    take_snapshot(postgres, stack.logs / "snapshot")
+    eventually(lambda: httpx.get(f"{stack.url}/readyz").is_success)
+    return lambda: restore_snapshot(postgres, stack.logs / "snapshot")
 
 
 @pytest.mark.parametrize("take", [dump, snapshot])
@@ -135,17 +124,6 @@ def test_after_postgres_goes_back_in_time_every_subscriber_reloads_and_goes_on(
     assert space.client.subscribe(ADA, after=seen).next(timeout=30).kind == "reload"
     eventually(lambda: not any(stage.lag for stage in space.client.status().stages))
     eventually(lambda: "jazz" in repr(stack.redis.xrange("factbus:facts")))
-
-
-def test_a_restore_is_noticed_on_a_server_that_was_set_up_the_same_way(tmp_path, streams):
-    """Such servers hand out the same transaction and object ids."""
-    with Postgres(tmp_path / "first") as first, Postgres(tmp_path / "second") as second:
-        with Stack(first.url, streams.url, tmp_path) as original:
-            original.redis.config_set("repl-diskless-sync-delay", 0)
-            back_up(original)
-        follow("Postgres from a dump", tmp_path, DATABASE_URL=second.url)
-        with Stack(second.url, streams.url, tmp_path) as restored:
-            assert restored.sql("SELECT trimmed > 0 FROM factbus.spaces") == [(True,)]
 
 
 @pytest.mark.parametrize("stack", ["old_postgres"], indirect=True)

@@ -9,8 +9,6 @@ FIXTURE = Path(__file__).with_name("fixture")
 
 # These run before any migration, so they name the released schema whatever came after it.
 AS_IF_JUST_STOPPED = """
-    -- Otherwise this counts as a restored backup, and subscribers are told to reload.
-    UPDATE factbus.origin SET id = (SELECT id FROM factbus.this_copy);
     -- Otherwise, as the fixture ages, changes and replies are trimmed and facts cool.
     UPDATE factbus.changes SET at = now();
     UPDATE factbus.replies SET at = now();
