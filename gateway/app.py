@@ -6,15 +6,18 @@ import structlog
 import uvicorn
 from litestar import Litestar
 from litestar.datastructures import State
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from factbus.errors import Conflict
-from factbus.models import MAX_BODY
 from gateway import openapi
+from gateway.bodies import MAX_ITEM
 from gateway.console import routes as console
 from gateway.http import Call, refuse
 from gateway.routes import admin, facts, health, hooks, mcp, messages, profile, tools
 from gateway.service import Service
 from runtime.settings import Settings
+
+MAX_HEADERS = 2**18
 
 log = structlog.get_logger()
 
@@ -26,11 +29,32 @@ def create_app(service: Service) -> Litestar:
         lifespan=[service.running()],
         state=State({"service": service}),
         request_class=Call,
-        request_max_body_size=MAX_BODY,
+        request_max_body_size=MAX_ITEM,
         exception_handlers={Exception: refuse, 500: refuse},
         openapi_config=openapi.CONFIG,
         logging_config=None,
     )
+
+
+class _Protocol(HttpToolsProtocol):
+    """uvicorn's, which would take headers of any size, from anyone."""
+
+    _head_bytes: int | None = None  # counted only while headers are being read
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if self._head_bytes is not None and not self.transport.is_closing():
+            self._head_bytes += len(data)
+            if self._head_bytes > MAX_HEADERS:
+                self.send_400_response("The headers are too large.")
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        self._head_bytes = 0
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = None
+        super().on_headers_complete()
 
 
 class _Server(uvicorn.Server):
@@ -38,6 +62,7 @@ class _Server(uvicorn.Server):
         super().__init__(
             uvicorn.Config(
                 create_app(service),
+                http=_Protocol,
                 access_log=False,
                 log_level="warning",
                 proxy_headers=False,

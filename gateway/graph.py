@@ -7,6 +7,8 @@ from factbus.tools import Answer, Ask, Triple
 from memory.audiences import KEY_LENGTH, Viewpoint
 from memory.slots import Subject, as_text, name_key, subjects
 from memory.views import Row
+from runtime.pacing import politely
+from runtime.pages import PAGE_BYTES, Page, json_size
 from storage import facts
 from storage.database import Space
 
@@ -18,23 +20,23 @@ async def ask(space: Space, viewpoint: Viewpoint, request: Ask) -> tuple[Answer,
     frontier = _nodes(request.subject, viewpoint)
     visited = set(frontier)
     found: dict[tuple[str, str, str], tuple[Triple, Fact]] = {}
-    truncated = False
+    truncated, size = False, 0
     for depth in range(1, request.depth + 2):
         # Past the last level, one new edge is enough to know that there was more.
         room = MAX_TRIPLES - len(found) if depth <= request.depth else 0
         limit = (
             2 * (room + len(found)) + 1
         )  # an edge can be in both views, or be met again from its other end
-        rows = await _edges(space, viewpoint, request, sorted(frontier), limit)
+        rows, more = await _edges(space, viewpoint, request, sorted(frontier), limit)
         frontier = set()
-        for row in rows:
+        async for row in politely(rows):
             fact = row.state.fact
             edge = row.topic[:KEY_LENGTH], name_key(fact.key), Subject(as_text(fact.value)).key
             if edge in found:
                 continue
-            if truncated := room == 0:
+            if truncated := room == 0 or size >= PAGE_BYTES:
                 break
-            room -= 1
+            room, size = room - 1, size + json_size(fact.value)
             subject = fact.category if row.own else fact.bare_category
             found[edge] = (
                 Triple(fact.id, subject, fact.key, as_text(fact.value), fact.written_by, depth),
@@ -42,7 +44,7 @@ async def ask(space: Space, viewpoint: Viewpoint, request: Ask) -> tuple[Answer,
             )
             frontier |= ({edge[0]} | _nodes(as_text(fact.value), viewpoint)) - visited
         visited |= frontier
-        if truncated or not frontier:
+        if (truncated := truncated or more) or not frontier:
             break
     return Answer([triple for triple, _ in found.values()], truncated), [fact for _, fact in found.values()]
 
@@ -51,7 +53,7 @@ def _nodes(name: str, viewpoint: Viewpoint) -> set[str]:
     return {subject.key for subject in (*subjects(name, viewpoint), Subject(name))}
 
 
-async def _edges(space: Space, viewpoint: Viewpoint, request: Ask, nodes: list[str], limit: int) -> list[Row]:
+async def _edges(space: Space, viewpoint: Viewpoint, request: Ask, nodes: list[str], limit: int) -> Page[Row]:
     query = (
         space,
         viewpoint.audiences,
@@ -60,5 +62,6 @@ async def _edges(space: Space, viewpoint: Viewpoint, request: Ask, nodes: list[s
         limit,
     )
     now = datetime.now(UTC)
-    rows = await facts.edges_from(*query, now) if request.direction != "in" else []
-    return rows + (await facts.edges_to(*query, now) if request.direction != "out" else [])
+    pages = [await facts.edges_from(*query, now)] if request.direction != "in" else []
+    pages += [await facts.edges_to(*query, now)] if request.direction != "out" else []
+    return Page([row for page in pages for row in page.items], any(page.more for page in pages))

@@ -89,6 +89,11 @@ FOR_AGENTS: dict[str, Any] = {"guards": allow(AGENTS), "status_code": 200, **GUA
 FOR_ADMINS: dict[str, Any] = {"guards": allow(ADMINS), "status_code": 200, **GUARDED}
 
 
+def with_list(shape: object) -> dict[str, Any]:
+    """The options of a route whose body can be a long list, which it reads for itself with `bodies`."""
+    return {"request_max_body_size": MAX_BODY, "opt": {"body": shape}}
+
+
 def respond(
     body: bytes | msgspec.Raw | msgspec.Struct, seq: int | None = None, status: int = 200
 ) -> Response[Any]:
@@ -106,9 +111,11 @@ def as_ours(error: Exception) -> FactbusError:
     return FactbusError("the gateway failed; its log says where")
 
 
-def refuse(_: Request[Any, Any, Any], error: Exception) -> Response[Any]:
+def refuse(request: Request[Any, Any, Any], error: Exception) -> Response[Any]:
     if isinstance(error, HTTPException) and error.status_code == TooLarge.status:
-        error = TooLarge(f"the body is larger than {MAX_BODY} bytes")
+        error = TooLarge(
+            f"the body is larger than {request.route_handler.resolve_request_max_body_size()} bytes"
+        )
     if isinstance(error, HTTPException) and error.status_code < 500:
         status, headers = error.status_code, error.headers or {}
         problem = Problem(_CODES.get(status, Invalid.code), error.detail)

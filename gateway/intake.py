@@ -21,6 +21,7 @@ from gateway.waiters import Waiters, indexed_name
 from language.intake import admit
 from language.masking.dialogue import hide_answers
 from memory.messages import Admitted, receipt_id, second_receipt_id
+from runtime.pacing import politely
 from storage import messages, vectors
 from storage.database import Database, Space
 
@@ -53,7 +54,7 @@ class Intake:
         """
         now, key = datetime.now(UTC), key or secrets.token_hex(16)
         admitted = []
-        for position, message in enumerate(said):
+        async for position, message in politely(enumerate(said)):
             try:
                 # A microsecond apart, so that a list keeps its order.
                 times = admit(message, now + timedelta(microseconds=position))

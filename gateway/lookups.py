@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from msgspec.structs import replace
-
 from factbus.errors import Invalid
 from factbus.models import Fact
 from factbus.tools import History, Recall, Recalled, Versions
+from gateway import versions
 from memory.audiences import NOWHERE, Viewpoint
-from memory.claims import Claim
-from memory.fold import State, fold, versions
 from memory.slots import subjects
 from memory.views import Row, newest
-from storage import claims, facts
+from runtime.pages import first_page
+from storage import facts
 from storage.database import Space
+
+MAX_MEMBERS = 1000
 
 _CURSOR = re.compile(r"([01])\.(\w*)\.(\w*)\.(\d{1,18})", re.ASCII)
 
@@ -36,7 +36,8 @@ async def recall(space: Space, viewpoint: Viewpoint, request: Recall) -> tuple[R
         if single := [fact for fact in held if fact.kind == "value"]:
             return Recalled(single[0]), seq
         if held:
-            return Recalled(held[0], held), seq
+            members = first_page(held[:MAX_MEMBERS]).items
+            return Recalled(held[0], members, len(members) < len(held)), seq
     return Recalled(None), seq
 
 
@@ -44,17 +45,10 @@ async def history(space: Space, viewpoint: Viewpoint, request: History) -> Versi
     """Of the same audience that `recall` would answer from."""
     sources = _sources(viewpoint, request.category, request.key)
     _, rows = await facts.under(space, [(point.audience, prefix) for point, prefix in sources])
-    now = datetime.now(UTC)
     for point, prefix in sources:
-        folds = await _folds(space, point, prefix, None)
-        found = {
-            fact.id: replace(fact, tier="cold")
-            for states in folds.values()
-            for fact in versions(states).values()
-        }
-        found |= {row.state.fact.id: row.state.fact for row in _under(rows, point, prefix) if row.live}
-        if unexpired := [fact for fact in found.values() if not fact.expires_at or fact.expires_at > now]:
-            return Versions(_newest_first(unexpired))
+        current = [row.state.fact for row in _under(rows, point, prefix) if row.live]
+        if found := await versions.page(space, point, prefix, current, request.limit, request.cursor):
+            return found
     return Versions([])
 
 
@@ -66,16 +60,19 @@ async def page(
     if parts is None:
         raise Invalid("`cursor` is not one that this call gave")
     first, after, seq = int(parts[1]), (parts[2], parts[3]), int(parts[4])
-    now, found = datetime.now(UTC), list[tuple[str, Fact]]()
+    now, found, cursor = datetime.now(UTC), list[Fact](), None
     if audiences is None:
-        rows = await facts.page_of_space(space, after, limit + 1, now)
-        found = [(f"0.{row.audience}.{row.topic}.{seq}", row.state.fact) for row in rows]
-    for view, audience in list(enumerate(audiences or []))[first:]:
-        rows = await facts.page(
-            space, audience, after if view == first else ("", ""), limit + 1 - len(found), now
-        )
-        found += [(f"{view}.{row.topic}.{row.state.fact.slot}.{seq}", row.state.fact) for row in rows]
-    return [fact for _, fact in found[:limit]], found[limit - 1][0] if len(found) > limit else None, seq
+        rows, more = await facts.page_of_space(space, after, limit, now)
+        cursor = f"0.{rows[-1].audience}.{rows[-1].topic}.{seq}" if more else None
+        return [row.state.fact for row in rows], cursor, seq
+    for view, audience in list(enumerate(audiences))[first:]:
+        start = after if view == first else ("", "")
+        rows, more = await facts.page_of_audience(space, audience, start, limit - len(found), now)
+        found += [row.state.fact for row in rows]
+        cursor = f"{view}.{rows[-1].topic}.{found[-1].slot}.{seq}" if rows else cursor
+        if more:
+            return found, cursor, seq
+    return found, None, seq
 
 
 def _sources(viewpoint: Viewpoint, category: str, key: str) -> list[tuple[Viewpoint, str]]:
@@ -89,19 +86,9 @@ def _under(rows: list[Row], point: Viewpoint, prefix: str) -> list[Row]:
     return [row for row in rows if row.audience == audience and row.topic.startswith(prefix)]
 
 
-async def _folds(
-    space: Space, point: Viewpoint, prefix: str, until: datetime | None
-) -> dict[str, list[State]]:
-    by_topic: dict[str, list[Claim]] = defaultdict(list)
-    for claim in await claims.load(space, [(home, prefix) for home in point.homes]):
-        if until is None or claim.at <= until:
-            by_topic[claim.topic].append(claim)
-    return {topic: list(fold(said, point).values()) for topic, said in by_topic.items()}
-
-
 async def _held_at(space: Space, point: Viewpoint, prefix: str, rows: list[Row], at: datetime) -> list[Fact]:
     rivals = defaultdict(
-        list, {topic: states[-1:] for topic, states in (await _folds(space, point, prefix, at)).items()}
+        list, {topic: states[-1:] async for topic, states in versions.folds(space, point, prefix, at)}
     )
     for row in rows:
         # Of a group's past, a direct chat sees only the speaker's own current claim.

@@ -20,12 +20,19 @@ class _Exact(JsonRenderPlugin):
 
     def render(self, request: Request[Any, Any, Any], openapi_schema: dict[str, Any]) -> bytes:
         handlers = [
-            handler for route in request.app.routes for handler in getattr(route, "route_handlers", ())
+            (route.path_format, handler)
+            for route in request.app.routes
+            for handler in getattr(route, "route_handlers", ())
         ]
-        bodies = [handler.parsed_fn_signature.parameters.get("data") for handler in handlers]
-        shapes = [body.annotation for body in bodies if body]
-        _, exact = msgspec.json.schema_components(shapes, ref_template=_SCHEMAS + "{name}")
+        bodies = [handler.parsed_fn_signature.parameters.get("data") for _, handler in handlers]
+        lists = {path: handler.opt["body"] for path, handler in handlers if "body" in handler.opt}
+        shapes = [*lists.values(), *(body.annotation for body in bodies if body)]
+        schemas, exact = msgspec.json.schema_components(shapes, ref_template=_SCHEMAS + "{name}")
         openapi_schema["components"]["schemas"] |= exact
+        for path, schema in zip(lists, schemas, strict=False):
+            openapi_schema["paths"][path]["post"]["requestBody"] = {
+                "content": {"application/json": {"schema": schema}}
+            }
         optional = [
             {"$ref": f"{_SCHEMAS}{name}"} for name, schema in exact.items() if not schema.get("required")
         ]

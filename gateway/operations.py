@@ -37,16 +37,11 @@ async def replay(service: Service, name: str, ids: list[str] | None) -> int:
     """Send failed messages through the pipeline again, and count them."""
     space, replayed = service.database.space(name), set[str]()
     dead = await status.dead_letters(service.redis, name)
-    if ids is not None:
-        found = (await messages.load(space, ids, StoredMessage)).values()
-        replayed |= await _requeue(
-            service, name, [settled for settled in found if settled.status == "failed"]
-        )
-    else:
-        after = ""
-        while page := await messages.failed(space, after, MAX_BATCH):
-            replayed |= await _requeue(service, name, page)
-            after = page[-1].id
+    after, more = "", True
+    while more:
+        page, more = await messages.failed(space, after, MAX_BATCH, ids)
+        replayed |= await _requeue(service, name, page)
+        after = page[-1].id if page else after
     if revived := [entry.id for entry in dead if entry.receipt in replayed]:
         await call(service.redis, "XDEL", keys.DEAD, *revived)
     return len(replayed)

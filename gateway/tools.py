@@ -11,6 +11,7 @@ from factbus.models import SPEAKER, Context, ContextRequest, Fact, Placed, norma
 from factbus.tools import (
     TOOLS,
     Ask,
+    Found,
     History,
     Inbox,
     InboxMessages,
@@ -24,6 +25,7 @@ from gateway import graph, lookups
 from gateway.auth import inbox_chats, place_for
 from gateway.service import Service
 from gateway.write_masking import mask_write, with_warning
+from runtime.pages import first_page
 from storage import inbox
 from storage.tokens import Caller
 
@@ -88,7 +90,7 @@ async def _read(service: Service, caller: Caller, arguments: Placed) -> tuple[St
         if arguments.ack:
             await inbox.mark_read(space, caller.agent, chats, arguments.ack)
         messages = await inbox.read(space, caller.agent, chats, arguments.unread_only, arguments.limit)
-        return InboxMessages(messages), [], caller.seq
+        return InboxMessages(*messages), [], caller.seq
     viewpoint = await service.viewpoints.of(caller, arguments.place)
     match arguments:
         case Recall():
@@ -96,7 +98,8 @@ async def _read(service: Service, caller: Caller, arguments: Placed) -> tuple[St
             return recalled, recalled.members or ([recalled.fact] if recalled.fact else []), seq
         case Search():
             found = await service.searcher.search(caller, viewpoint, arguments)
-            return found, found.facts, caller.seq
+            best, more = first_page(found.facts)
+            return Found(best, more), best, caller.seq
         case History():
             return await lookups.history(space, viewpoint, arguments), [], caller.seq
     assert isinstance(arguments, Ask)

@@ -33,15 +33,12 @@ class Writes:
         self, caller: Caller, name: str, arguments: msgspec.Struct, key: str | None = None
     ) -> Reply:
         """`key` serves as the `request_id` of a call that has no such argument."""
-        [reply] = await self.many(caller, [(name, arguments)], key)
+        [reply] = await self.many(caller.space, [self.command(caller, name, arguments, key)])
         if reply.error:
             raise ERRORS.get(reply.error[0], FactbusError)(reply.error[1])
         return reply
 
-    async def many(
-        self, caller: Caller, writes: Sequence[tuple[str, msgspec.Struct]], key: str | None = None
-    ) -> list[Reply]:
-        commands = [self._command(caller, name, arguments, key) for name, arguments in writes]
+    async def many(self, space: str, commands: Sequence[Command]) -> list[Reply]:
         names = [reply_name(command.key, command.fingerprint) for command in commands]
         deadline, entry = time.monotonic() + WAIT_SECONDS, None
         with self._waiters.watch(names) as watch:
@@ -58,11 +55,13 @@ class Writes:
                         if name in watch.missing
                     )
                     encoded = [msgspec.json.encode(command) for command in unanswered]
-                    entry = await admission.command(self._redis, caller.space, encoded) if encoded else None
+                    entry = await admission.command(self._redis, space, encoded) if encoded else None
                 await watch.wait()
         return [watch.heard[name] for name in names]
 
-    def _command(self, caller: Caller, name: str, arguments: msgspec.Struct, key: str | None) -> Command:
+    def command(
+        self, caller: Caller, name: str, arguments: msgspec.Struct, key: str | None = None
+    ) -> Command:
         request_id = getattr(arguments, "request_id", None) or key or secrets.token_hex(16)
         encoded = msgspec.json.encode(arguments)
         return Command(

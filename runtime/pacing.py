@@ -1,4 +1,4 @@
-"""Long stretches of computing, broken up so that leases are still renewed."""
+"""Long stretches of computing, broken up so that leases are still renewed and other requests served."""
 
 import asyncio
 import time
@@ -9,6 +9,8 @@ T = TypeVar("T")
 
 STRETCH_SECONDS = 0.02
 
+_resting = asyncio.Lock()
+
 
 async def paced(items: Iterable[T]) -> AsyncIterator[T]:
     until = time.monotonic() + STRETCH_SECONDS
@@ -17,3 +19,14 @@ async def paced(items: Iterable[T]) -> AsyncIterator[T]:
         if time.monotonic() > until:
             await asyncio.sleep(0)
             until = time.monotonic() + STRETCH_SECONDS
+
+
+async def politely(items: Iterable[T]) -> AsyncIterator[T]:
+    """For the gateway. A request needs many turns of the loop, so between stretches this rests a moment."""
+    since = time.monotonic()
+    for item in items:
+        if (busy := time.monotonic() - since) > STRETCH_SECONDS:
+            async with _resting:  # in turn, or one long request would fill another's rest
+                await asyncio.sleep(min(busy / 5, STRETCH_SECONDS))
+            since = time.monotonic()
+        yield item

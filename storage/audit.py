@@ -9,6 +9,8 @@ import msgspec
 from factbus.operations import AuditEntry, AuditQuery
 from memory.records import Audited
 from memory.slots import name_key
+from runtime.pacing import politely
+from runtime.pages import Page
 from storage.database import Space, Transaction
 from storage.params import as_columns, as_json
 
@@ -30,13 +32,13 @@ async def add(transaction: Transaction, records: Iterable[Audited]) -> None:
     )
 
 
-async def read(space: Space, query: AuditQuery) -> list[AuditEntry]:
+async def read(space: Space, query: AuditQuery) -> Page[AuditEntry]:
     by_key: LiteralString = "AND key = %(key)s" if query.key else ""
     # Spelled out, so that the kept plan can use the index.
     rare: LiteralString = (
         "AND action = 'conflict_resolution'" if query.action == "conflict_resolution" else ""
     )
-    found = await space.rows(
+    found, more = await space.page(
         f"""SELECT body::text FROM factbus.audit
             WHERE space = %(space)s {by_key} {rare}
               AND at >= coalesce(%(since)s::timestamptz, '-infinity')
@@ -45,9 +47,15 @@ async def read(space: Space, query: AuditQuery) -> list[AuditEntry]:
               AND (%(agent)s::text IS NULL OR agent = %(agent)s)
               AND (%(action)s::text IS NULL OR action = %(action)s)
             ORDER BY at DESC LIMIT %(limit)s""",
-        **msgspec.structs.asdict(query) | {"category": _key(query.category), "key": _key(query.key)},
+        query.limit,
+        category=_key(query.category),
+        key=_key(query.key),
+        agent=query.agent,
+        action=query.action,
+        since=query.since,
+        until=query.until,
     )
-    return [msgspec.json.decode(body, type=Audited).entry for (body,) in found]
+    return Page([msgspec.json.decode(body, type=Audited).entry async for (body,) in politely(found)], more)
 
 
 async def of_key(space: Space, category: str, key: str, since: datetime) -> list[Audited]:

@@ -1,6 +1,6 @@
 """Claims, filed by home and topic."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 
 import msgspec
 
@@ -37,6 +37,22 @@ async def load(space: Space, filed: Iterable[tuple[str, str]]) -> list[Claim]:
         filed=as_json(list(filed)),
     )
     return [_decode(body) for (body,) in found]
+
+
+async def in_order(space: Space, homes: list[str], prefix: str) -> AsyncIterator[list[Claim]]:
+    """The claims under a topic prefix, in runs: by topic, and then in the fold's order."""
+    async for run in space.runs(
+        """SELECT body::text FROM (
+               SELECT c.body FROM unnest(%(homes)s::text[]) h, LATERAL (
+                   SELECT topic, id, body FROM factbus.claims
+                   WHERE space = %(space)s AND home = h AND topic >= %(prefix)s AND topic < %(prefix)s || '~'
+                   OFFSET 0) c,
+                   json_to_record(c.body) AS said (at timestamptz, rank text)
+               ORDER BY topic, at, coalesce(rank, '') COLLATE "C", id OFFSET 0) sorted""",
+        homes=homes,
+        prefix=prefix,
+    ):
+        yield [_decode(body) for (body,) in run]
 
 
 async def remove(transaction: Transaction, claims: Iterable[Claim]) -> None:

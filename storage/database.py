@@ -1,12 +1,13 @@
 """Connections to Postgres, and the transaction that every write to a space runs in."""
 
+import asyncio
 import re
 import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from typing import Any, LiteralString, Self
+from typing import Any, LiteralString, Self, cast
 
 import psycopg
 from psycopg.rows import TupleRow
@@ -27,6 +28,9 @@ CONNECT: dict[str, Any] = {
     "tcp_user_timeout": 15_000,
     "fallback_application_name": "factbus",
 }
+
+RUN_BYTES = 2**18  # of a long result: about as much as can be worked through in 10 ms
+_CHUNK_ROWS = 16 if psycopg.capabilities.has_stream_chunked() else 1
 
 # The timeouts free the lock when its holder is frozen or cut off.
 _LOCK_SPACE: LiteralString = f"""
@@ -69,6 +73,7 @@ class Database:
             open=False,
         )
         self._spaces: dict[str, Space] = {}
+        self.long_reads = asyncio.Semaphore(2)  # so that they leave connections for the short ones
 
     async def __aenter__(self) -> Self:
         await self._pool.open()
@@ -152,7 +157,7 @@ class Space:
         return await self.database.rows(query, space=self.name, **params)
 
     async def page(
-        self, query: LiteralString, limit: int, size: int = PAGE_BYTES, **params: object
+        self, query: LiteralString, limit: int, size: int = PAGE_BYTES, /, **params: object
     ) -> Page[TupleRow]:
         """A query's first rows: `limit` of them, or fewer once they reach `size` bytes.
 
@@ -160,6 +165,30 @@ class Space:
         """
         found = await self.rows(_paged(query), **params, limit=limit + 1, page_bytes=size)
         return Page([row[:-2] for row in found if not row[-1]], bool(found and found[-1][-1]))
+
+    async def runs(self, query: LiteralString, **params: object) -> AsyncGenerator[list[TupleRow]]:
+        """All of a query's rows, however many, in runs between which other tasks get to work.
+
+        In a transaction, close it before an error leaves, or the rollback waits for the connection.
+        """
+        found, more = await self.page(query, 10_000, RUN_BYTES, **params)
+        if not more:
+            yield found
+            return
+        async with aclosing(self._long_read(query, {"space": self.name, **params})) as runs:
+            async for run in runs:
+                yield run
+
+    async def _long_read(
+        self, query: LiteralString, params: dict[str, object]
+    ) -> AsyncGenerator[list[TupleRow]]:
+        async with (
+            self.database.long_reads,
+            self.database.connection() as connection,
+            aclosing(_stream(connection, query, params)) as runs,
+        ):
+            async for run in runs:
+                yield run
 
 
 class Transaction(Space):
@@ -213,11 +242,8 @@ class Transaction(Space):
         cursor = await self._connection.execute(_as_one(tuple(unsent)), params | {"space": self.name})
         return cursor.rowcount
 
-    async def pages(self, query: LiteralString, **params: object) -> AsyncIterator[list[TupleRow]]:
-        async with self._connection.cursor("pages") as cursor:
-            await cursor.execute(query, {"space": self.name, **params})
-            while page := await cursor.fetchmany(1000):
-                yield page
+    def _long_read(self, query: LiteralString, params: dict[str, object]) -> AsyncGenerator[list[TupleRow]]:
+        return _stream(self._connection, query, params)
 
 
 # SQLSTATE classes that waiting can cure: connection, read-only standby, deadlock, resources, shutdown, I/O.
@@ -246,6 +272,23 @@ def _as_one(statements: tuple[str, ...]) -> bytes:
 async def _fetch(connection: Connection, query: LiteralString, params: dict[str, object]) -> list[TupleRow]:
     cursor = await connection.execute(query, params)
     return await cursor.fetchall() if cursor.rownumber is not None else []
+
+
+async def _stream(
+    connection: Connection, query: LiteralString, params: dict[str, object]
+) -> AsyncGenerator[list[TupleRow]]:
+    run: list[TupleRow] = []
+    size = 0
+    rows = cast(AsyncGenerator[TupleRow], connection.cursor().stream(query, params, size=_CHUNK_ROWS))
+    async with aclosing(rows):
+        async for row in rows:
+            run.append(row)
+            size += sum(len(column) for column in row if isinstance(column, str))
+            if size >= RUN_BYTES:
+                yield run
+                run, size = [], 0
+                await asyncio.sleep(0.001)  # the next rows are here already, so nothing else would wait
+    yield run
 
 
 async def _configure(connection: Connection) -> None:

@@ -1,6 +1,8 @@
 """A space or a person as JSON Lines. Facts are left out, since loading folds them from the claims."""
 
+import asyncio
 from collections.abc import AsyncIterator
+from contextlib import aclosing
 from typing import LiteralString
 
 import msgspec
@@ -49,15 +51,20 @@ _OF_PERSON: list[tuple[str, LiteralString]] = [
 ]
 
 
+# An export holds a connection for as long as its reader takes.
+_under_way = asyncio.Semaphore(2)
+
+
 async def lines(database: Database, space: str, handle: str | None) -> AsyncIterator[bytes]:
     """The export of one moment, in runs of whole lines."""
-    async with database.snapshot(space) as snapshot:
+    async with _under_way, database.snapshot(space) as snapshot:
         person = (await handles.persons(snapshot, [handle]))[handle] if handle else []
         yield msgspec.json.encode(Record(factbus_export=EXPORT_FORMAT, space=space)) + b"\n"
-        count = 1
+        count, keys = 1, [handle_key(one) for one in person]
         for field, query in _OF_PERSON if handle else _OF_SPACE:
-            async for page in snapshot.pages(query, handles=person, keys=[handle_key(one) for one in person]):
-                bodies = (inbox.decode(row) if field == "letter" else msgspec.Raw(row[0]) for row in page)
-                yield b"".join(msgspec.json.encode({field: body}) + b"\n" for body in bodies)
-                count += len(page)
+            async with aclosing(snapshot.runs(query, handles=person, keys=keys)) as runs:
+                async for run in runs:
+                    bodies = (inbox.decode(row) if field == "letter" else msgspec.Raw(row[0]) for row in run)
+                    yield b"".join(msgspec.json.encode({field: body}) + b"\n" for body in bodies)
+                    count += len(run)
         yield msgspec.json.encode(Record(end=count)) + b"\n"

@@ -7,6 +7,8 @@ import msgspec
 
 from factbus.models import InboxMessage
 from memory.records import InboxEntry
+from runtime.pacing import politely
+from runtime.pages import Page
 from storage.database import Space, Transaction
 from storage.params import as_columns, as_json
 
@@ -48,23 +50,21 @@ async def mark_read(space: Space, agent: str, chats: list[str] | None, ids: list
 
 async def read(
     space: Space, agent: str, chats: list[str] | None, unread_only: bool, limit: int
-) -> list[InboxMessage]:
-    """The oldest unread messages and, while there is room, the newest read ones."""
-    found = await space.rows(
-        f"""SELECT body::text, read FROM (
-               (SELECT * FROM factbus.inbox WHERE {_THEIRS} AND NOT read
-                ORDER BY at LIMIT %(limit)s)
-               UNION ALL
-               (SELECT * FROM factbus.inbox WHERE {_THEIRS} AND read
-                AND NOT %(unread_only)s ORDER BY at DESC LIMIT %(limit)s)
-               LIMIT %(limit)s) m
-           ORDER BY at""",
+) -> Page[InboxMessage]:
+    """The oldest unread messages and, while there is room, the newest read ones. Oldest first."""
+    found, more = await space.page(
+        f"""(SELECT body::text, read FROM factbus.inbox WHERE {_THEIRS} AND NOT read
+             ORDER BY at LIMIT %(limit)s)
+            UNION ALL
+            (SELECT body::text, read FROM factbus.inbox WHERE {_THEIRS} AND read AND NOT %(unread_only)s
+             ORDER BY at DESC LIMIT %(limit)s)""",
+        limit,
         agent=agent,
         chats=chats,
         unread_only=unread_only,
-        limit=limit,
     )
-    return [decode(row).message for row in found]
+    messages = [decode(row).message async for row in politely(found)]
+    return Page(sorted(messages, key=lambda message: message.at), more)
 
 
 def decode(row: tuple[Any, ...]) -> InboxEntry:

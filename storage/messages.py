@@ -1,6 +1,7 @@
 """Messages and their receipts."""
 
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import aclosing
 from datetime import datetime
 from typing import LiteralString, TypeVar
 
@@ -8,6 +9,7 @@ import msgspec
 
 from memory.audiences import FLEET, place_keys
 from memory.messages import StoredMessage
+from runtime.pages import Page
 from storage.database import Space, Transaction
 from storage.params import as_array, as_columns, as_json
 
@@ -18,12 +20,13 @@ _decode = msgspec.json.Decoder(StoredMessage).decode
 
 async def load(space: Space, ids: Collection[str], shape: type[T]) -> dict[str, T]:
     """`shape` is `StoredMessage`, or `Receipt` for that part of it."""
-    found = await space.rows(
+    runs = space.runs(
         """SELECT id, body::text FROM factbus.messages
            WHERE space = %(space)s AND id = ANY (%(ids)s::text[])""",
         ids=as_array(ids),
     )
-    return {receipt: msgspec.json.decode(body, type=shape) for receipt, body in found}
+    async with aclosing(runs):
+        return {receipt: msgspec.json.decode(body, type=shape) async for run in runs for receipt, body in run}
 
 
 async def load_with_future(
@@ -124,14 +127,18 @@ async def page(space: Space, after: str, limit: int) -> list[StoredMessage]:
     return [_decode(body) for (body,) in found]
 
 
-async def failed(space: Space, after: str, limit: int) -> list[StoredMessage]:
-    found = await space.rows(
+async def failed(space: Space, after: str, limit: int, ids: list[str] | None = None) -> Page[StoredMessage]:
+    """Of those with these `ids`, or of all."""
+    found, more = await space.page(
         """SELECT body::text FROM factbus.messages
-           WHERE space = %(space)s AND status = 'failed' AND id > %(after)s ORDER BY id LIMIT %(limit)s""",
+           WHERE space = %(space)s AND status = 'failed' AND id > %(after)s
+             AND (%(ids)s::text[] IS NULL OR id = ANY (%(ids)s::text[]))
+           ORDER BY id LIMIT %(limit)s""",
+        limit,
         after=after,
-        limit=limit,
+        ids=ids,
     )
-    return [_decode(body) for (body,) in found]
+    return Page([_decode(body) for (body,) in found], more)
 
 
 async def count_failed(space: Space) -> int:

@@ -9,6 +9,8 @@ import msgspec
 from memory.fold import State, words
 from memory.slots import Slot, Subject, as_text
 from memory.views import Position, Row, Views
+from runtime.pacing import politely
+from runtime.pages import Page
 from storage.database import Database, Space, Transaction
 from storage.params import as_array, as_columns, as_json
 
@@ -18,6 +20,10 @@ decode_state = msgspec.json.Decoder(State).decode
 
 def decode(found: Iterable[tuple[Any, ...]]) -> list[Row]:
     return [Row(audience, topic, decode_state(state), *rest) for audience, topic, state, *rest in found]
+
+
+async def decode_page(page: Page[tuple[Any, ...]]) -> Page[Row]:
+    return Page([row async for found in politely(page.items) for row in decode([found])], page.more)
 
 
 async def load(space: Space, positions: Iterable[Position]) -> list[Row]:

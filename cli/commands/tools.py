@@ -29,8 +29,9 @@ def run(arguments: argparse.Namespace) -> None:
     fields = {name: getattr(arguments, name) for name in arguments.fields if hasattr(arguments, name)}
     with connect() as client:
         reply = client.call(arguments.tool, fields, place_of(arguments))
+    more = "\n... and more" if getattr(reply, "truncated", False) else ""
     warning = getattr(reply, "warning", None)
-    show(arguments, reply, _for_people(reply) + (f"\nwarning: {warning}" if warning else ""))
+    show(arguments, reply, _for_people(reply) + more + (f"\nwarning: {warning}" if warning else ""))
 
 
 def json_or_text(typed: str) -> Any:
@@ -74,16 +75,17 @@ def _for_people(reply: object) -> str:
             return fact_line(fact)
         case tools.Recalled(fact, members):
             return "\n".join(map(fact_line, members or [fact])) if fact else "nothing is known"
-        case tools.Found(facts) | tools.Versions(facts):
+        case tools.Found(facts):
             return "\n".join(map(fact_line, facts)) or "nothing is known"
+        case tools.Versions(facts, cursor):
+            older = f"\n... and older ones: add --cursor={cursor}" if cursor else ""
+            return "\n".join(map(fact_line, facts)) + older or "nothing is known"
         case tools.Forgotten(forgotten):
             return "forgotten" if forgotten else "there was nothing to forget"
         case tools.Known(triple):
             return _triple_line(triple)
-        case tools.Answer(triples, truncated):
-            return (
-                "\n".join([*map(_triple_line, triples), *["... and more"] * truncated]) or "nothing is known"
-            )
+        case tools.Answer(triples):
+            return "\n".join(map(_triple_line, triples)) or "nothing is known"
         case tools.InboxMessages(messages):
             return "\n".join(map(_inbox_line, messages)) or "no messages"
     assert isinstance(reply, tools.Sent)

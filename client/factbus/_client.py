@@ -12,6 +12,7 @@ from urllib.parse import quote
 from weakref import WeakSet
 
 import msgspec
+from msgspec.structs import replace
 
 from factbus import _exports, models, operations, tools
 from factbus._cache import Cache, Replica
@@ -190,11 +191,19 @@ class AsyncClient:
         fields = _fields(place, query=query, tier=tier, category=category, limit=limit)
         return (await self._tool("search", fields, tools.Found)).facts
 
-    async def history(self, category: str, key: str, place: Place | None = None) -> list[Fact]:
-        """The values that a category and key has had, newest first."""
-        return (
-            await self._tool("history", _fields(place, category=category, key=key), tools.Versions)
-        ).versions
+    async def history(
+        self, category: str, key: str, place: Place | None = None, *, limit: int | None = None
+    ) -> list[Fact]:
+        """The values that a category and key has had, newest first: all of them, or the newest `limit`."""
+        found: list[Fact] = []
+        cursor = None
+        while True:
+            wanted = None if limit is None else min(limit - len(found), MAX_BATCH)
+            fields = _fields(place, category=category, key=key, limit=wanted, cursor=cursor)
+            page = await self._tool("history", fields, tools.Versions)
+            found += page.versions
+            if not (cursor := page.next) or len(found) == limit:
+                return found
 
     async def forget(
         self,
@@ -309,9 +318,13 @@ class AsyncClient:
 
     async def audit(self, query: operations.AuditQuery | None = None) -> list[operations.AuditEntry]:
         """Tool writes, conflicts, links and erasures, newest first."""
-        return (
-            await self._read("GET", "/v1/audit", operations.AuditLog, query=msgspec.to_builtins(query))
-        ).entries
+        query, found = query or operations.AuditQuery(), list[operations.AuditEntry]()
+        while True:
+            page = await self._read("GET", "/v1/audit", operations.AuditLog, query=msgspec.to_builtins(query))
+            found += page.entries
+            if not page.truncated or len(page.entries) == query.limit:
+                return found
+            query = replace(query, until=found[-1].at, limit=query.limit - len(page.entries))
 
     async def status(self) -> operations.SpaceStatus:
         """How the pipeline and this token's space are doing."""

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
@@ -27,8 +28,12 @@ def clean(raw: bytes) -> bytes:
 
 
 def decode(raw: bytes, shape: type[T]) -> T:
+    return decode_clean(clean(raw.removeprefix(codecs.BOM_UTF8)), shape)
+
+
+def decode_clean(raw: bytes | msgspec.Raw, shape: type[T]) -> T:
     try:
-        return msgspec.json.decode(clean(raw.removeprefix(codecs.BOM_UTF8)), type=shape)
+        return msgspec.json.decode(raw, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise Invalid(str(error)) from None
     except RecursionError:
@@ -44,6 +49,10 @@ def convert(fields: object, shape: type[T], *, strict: bool = True) -> T:
 
 def check_value(value: Any, field: str) -> None:
     """Hold a free-form JSON value to the limits of nesting and size."""
+    # The size first, since it is the quicker to find.
+    with suppress(RecursionError):
+        if len(value if isinstance(value, str) else msgspec.json.encode(value)) > MAX_VALUE:
+            raise TooLarge(f"`{field}` is longer than {MAX_VALUE} characters")
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         nested = [item for item in level if isinstance(item, list | dict)]
@@ -52,8 +61,6 @@ def check_value(value: Any, field: str) -> None:
         level = [child for item in nested for child in (item.values() if isinstance(item, dict) else item)]
     else:
         raise TooLarge(f"`{field}` is nested more than {MAX_DEPTH} deep")
-    if len(value if isinstance(value, str) else msgspec.json.encode(value)) > MAX_VALUE:
-        raise TooLarge(f"`{field}` is longer than {MAX_VALUE} characters")
 
 
 def check_time(time: datetime | None, field: str) -> None:

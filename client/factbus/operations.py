@@ -80,10 +80,11 @@ class AuditQuery(Struct, omit_defaults=True, forbid_unknown_fields=True):
     limit: Annotated[int, Meta(ge=1, le=1000)] = 100
 
 
-class AuditLog(Struct):
+class AuditLog(Struct, omit_defaults=True):
     """Newest first."""
 
     entries: list[AuditEntry]
+    truncated: bool = False  # there are older ones: ask again `until` the last of these
 
 
 class Failure(Struct):
@@ -94,8 +95,9 @@ class Failure(Struct):
     message: Message
 
 
-class Failures(Struct):
+class Failures(Struct, omit_defaults=True):
     failures: list[Failure]
+    truncated: bool = False  # there are more than these
 
 
 class Replay(Struct, omit_defaults=True, forbid_unknown_fields=True):

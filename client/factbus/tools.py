@@ -57,6 +57,7 @@ class Recalled(Struct, omit_defaults=True):
 
     fact: Fact | None
     members: list[Fact] = []
+    truncated: bool = False  # the set is too large for one reply, and `history` has the older members
 
 
 class Search(Placed, kw_only=True):
@@ -68,19 +69,23 @@ class Search(Placed, kw_only=True):
     limit: Annotated[int, Meta(ge=1, le=1000, description="The most facts to return.")] = 10
 
 
-class Found(Struct):
+class Found(Struct, omit_defaults=True):
     facts: list[Fact]
+    truncated: bool = False  # `limit` facts would have been too large a reply
 
 
 class History(Placed, kw_only=True):
-    """List every value that a category and key has had, newest first."""
+    """List the values that a category and key has had, newest first."""
 
     category: Category
     key: Key
+    limit: Annotated[int, Meta(ge=1, le=MAX_BATCH, description="The most versions to return.")] = MAX_BATCH
+    cursor: Annotated[Id | None, Meta(description="The `next` of the last reply, for older versions.")] = None
 
 
 class Versions(Struct):
     versions: list[Fact]
+    next: str | None = None
 
 
 class Forget(Write, kw_only=True):
@@ -172,8 +177,9 @@ class Inbox(Placed, kw_only=True):
     limit: Annotated[int, Meta(ge=1, le=1000, description="The most to return; unread ones go first.")] = 100
 
 
-class InboxMessages(Struct):
+class InboxMessages(Struct, omit_defaults=True):
     messages: list[InboxMessage]
+    truncated: bool = False  # there are more than these
 
 
 class Tool(NamedTuple):

@@ -10,6 +10,7 @@ from gateway.console.search import Typed
 from memory.audiences import person_key
 from memory.slots import Subject, as_text
 from memory.views import Row
+from runtime.pages import Page
 from storage import console, handles
 from storage.database import Space
 
@@ -36,8 +37,10 @@ class Graph(Struct):
 
 
 async def graph(space: Space, name: str) -> Graph:
-    now, limit = datetime.now(UTC), MAX_EDGES + 1
-    rows = await (_around(space, name, limit, now) if name else console.edges(space, limit, now))
+    now = datetime.now(UTC)
+    rows, more = await (
+        _around(space, name, MAX_EDGES, now) if name else console.edges(space, MAX_EDGES, now)
+    )
     facts = list({row.state.fact.slot: row.state.fact for row in rows}.values())
     spellings: dict[str, str] = {}
 
@@ -48,7 +51,7 @@ async def graph(space: Space, name: str) -> Graph:
         Edge(fact.id, spelt(_subject(fact)), fact.key, spelt(as_text(fact.value)), fact.audience)
         for fact in facts[:MAX_EDGES]
     ]
-    return Graph(edges, len(facts) > MAX_EDGES)
+    return Graph(edges, more or len(facts) > MAX_EDGES)
 
 
 def _subject(fact: Fact) -> str:
@@ -56,7 +59,7 @@ def _subject(fact: Fact) -> str:
     return fact.handles[0] if fact.handles and normalise(fact.category) == SPEAKER else fact.category
 
 
-async def _around(space: Space, name: str, limit: int, now: datetime) -> list[Row]:
+async def _around(space: Space, name: str, limit: int, now: datetime) -> Page[Row]:
     subjects = [(Subject(name), "")]
     owner, _, rest = name.partition("'s ")
     if ":" in owner:
@@ -68,4 +71,5 @@ async def _around(space: Space, name: str, limit: int, now: datetime) -> list[Ro
     ]
     found.append(await console.edges_to(space, Subject(name).key, limit, now))
     # In turns, so that a cut leaves some edges of each direction.
-    return [row for turn in zip_longest(*found) for row in turn if row]
+    rows = [row for turn in zip_longest(*(page.items for page in found)) for row in turn if row]
+    return Page(rows, any(page.more for page in found))

@@ -53,8 +53,7 @@ async def history(space: Space, fact_id: str) -> FactHistory:
             raise NotFound("no current fact has this id: it was replaced, forgotten or has expired")
         fact = row.state.fact
         viewpoint = Viewpoint(_place(row.state), fact.handles or [])
-        found = await console.newest_claims(moment, viewpoint.homes, row.topic, MAX_CLAIMS + 1)
-        claims = found[:MAX_CLAIMS]
+        claims, more = await console.newest_claims(moment, viewpoint.homes, row.topic, MAX_CLAIMS)
         said = await messages.load(
             moment, {claim.receipt for claim in claims if claim.receipt}, StoredMessage
         )
@@ -75,7 +74,7 @@ async def history(space: Space, fact_id: str) -> FactHistory:
             origin = Origin(claim.at, claim.agent, claim.retract, settled.message if settled else None)
             listed[state.fact.version].origins.append(origin)
     newest_first = list(listed.values())[::-1]
-    return FactHistory(fact, viewpoint.place, not row.shown, newest_first, len(found) > MAX_CLAIMS)
+    return FactHistory(fact, viewpoint.place, not row.shown, newest_first, more)
 
 
 def _place(state: State) -> Place | None:

@@ -33,8 +33,7 @@ class FoundFacts(Struct):
 async def search(space: Space, request: FactSearch) -> FoundFacts:
     oldest = await console.stretch(space, request.cursor, STRETCH)
     seqs, words = range(oldest or 0, request.cursor), request.query.split()
-    rows = await console.matching(
-        space, seqs, words, request.tier, request.audience, PAGE + 1, datetime.now(UTC)
+    rows, more = await console.matching(
+        space, seqs, words, request.tier, request.audience, PAGE, datetime.now(UTC)
     )
-    facts = [row.state.fact for row in rows[:PAGE]]
-    return FoundFacts(facts, rows[PAGE - 1].seq if len(rows) > PAGE else oldest)
+    return FoundFacts([row.state.fact for row in rows], rows[-1].seq if more else oldest)

@@ -4,7 +4,7 @@ from typing import Any
 
 from litestar import Response, get, patch, post
 from litestar.response import Stream
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from factbus import _wire as wire
 from factbus.models import Handle
@@ -24,18 +24,25 @@ from factbus.operations import (
     SpaceStatus,
     Unlink,
 )
-from gateway import metrics, operations
-from gateway.http import FOR_ADMINS, Call, respond
+from gateway import bodies, metrics, operations
+from gateway.http import FOR_ADMINS, Call, respond, with_list
 from gateway.openapi import with_query
 from memory.handles import usual_handle
-from memory.records import ChangePerson, Load
+from memory.records import ChangePerson, Load, Record
+from runtime.pacing import politely
 from storage import audit, export, messages
 
 SHOWN_FAILURES = 200
+MAX_RECORDS = 10_000
 
 
 class ExportQuery(Struct, forbid_unknown_fields=True):
     handle: Handle | None = None
+
+
+class RawLoad(Struct, forbid_unknown_fields=True):
+    space: str
+    records: Raw
 
 
 async def _write(request: Call, name: str, arguments: Struct) -> Response[Any]:
@@ -76,10 +83,13 @@ async def export_lines(request: Call) -> Stream:
     return Stream(lines, media_type="application/jsonl")
 
 
-@post("/v1/load", **FOR_ADMINS)
-async def load(request: Call, data: Load) -> Response[Loaded]:
+@post("/v1/load", **with_list(Load), **FOR_ADMINS)
+async def load(request: Call) -> Response[Loaded]:
     """Load a run of an export's records, in their order."""
-    return await _write(request, "load", data)
+    run = wire.decode_clean(await bodies.cleaned(await request.body()), RawLoad)
+    async for position, record in politely(enumerate(bodies.split(run.records, MAX_RECORDS, "$.records"))):
+        bodies.decode(record, Record, f"$.records[{position}]")
+    return await _write(request, "load", run)
 
 
 @get("/v1/audit", operation_class=with_query(AuditQuery), **FOR_ADMINS)
@@ -88,14 +98,14 @@ async def audit_log(request: Call) -> AuditLog:
     query = request.query(AuditQuery)
     wire.check_time(query.since, "since")
     wire.check_time(query.until, "until")
-    return AuditLog(await audit.read(request.space, query))
+    return AuditLog(*await audit.read(request.space, query))
 
 
 @get("/v1/failures", **FOR_ADMINS)
 async def failures(request: Call) -> Failures:
     """Up to 200 messages whose receipt is `failed`."""
-    failed = await messages.failed(request.space, "", SHOWN_FAILURES)
-    return Failures([Failure(one.id, one.reason, one.message) for one in failed if one.message])
+    failed, more = await messages.failed(request.space, "", SHOWN_FAILURES)
+    return Failures([Failure(one.id, one.reason, one.message) for one in failed if one.message], more)
 
 
 @post("/v1/replay", **FOR_ADMINS)

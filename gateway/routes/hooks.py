@@ -1,5 +1,6 @@
 """Chat platforms' webhooks. Each is off until its secret is set."""
 
+import asyncio
 import time
 
 import structlog
@@ -11,6 +12,8 @@ from factbus.models import Message
 from gateway.http import Call
 from runtime.settings import variable
 from storage import changes
+
+WHATSAPP_BYTES = 4 * 2**20  # it sends up to 3 MB at once
 
 log = structlog.get_logger()
 
@@ -41,12 +44,12 @@ async def whatsapp_handshake(request: Call) -> Response[str]:
     )
 
 
-@post("/whatsapp")
+@post("/whatsapp", request_max_body_size=WHATSAPP_BYTES)
 async def whatsapp_changes(request: Call) -> Response[str]:
     secret = _setting(request, "whatsapp_secret")
     body = await request.body()
     whatsapp.verify(secret, request.headers, body)
-    return await _accept(request, "whatsapp", whatsapp.messages(body))
+    return await _accept(request, "whatsapp", await asyncio.to_thread(whatsapp.messages, body))
 
 
 def _setting(request: Call, name: str) -> str:

@@ -11,9 +11,10 @@ from litestar import Response, get, post
 from factbus import _wire as wire
 from factbus import schemas
 from factbus.errors import TooLarge
-from factbus.models import MAX_BODY, ContextRequest
+from factbus.models import ContextRequest
 from gateway import tools
 from gateway.auth import AGENTS
+from gateway.bodies import MAX_ITEM
 from gateway.http import FOR_AGENTS, Call, allow, as_ours
 from memory.audiences import audience_of
 
@@ -63,7 +64,7 @@ async def _exchange(request: Call, body: bytes) -> list[Any]:
 
     server = mcp_server.create(partial(_listing, request), partial(_run, request))
     manager = StreamableHTTPSessionManager(
-        server, json_response=True, stateless=True, max_request_body_size=MAX_BODY
+        server, json_response=True, stateless=True, max_request_body_size=MAX_ITEM
     )
     received: asyncio.Queue[Any] = asyncio.Queue()
     sent: asyncio.Queue[Any] = asyncio.Queue()

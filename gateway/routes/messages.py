@@ -4,17 +4,19 @@ from litestar import Response, get, post
 from litestar.openapi import ResponseSpec
 from msgspec import Struct
 
-from factbus.errors import NotFound, TooLarge
+from factbus.errors import NotFound
 from factbus.models import (
     MAX_BATCH,
     Message,
     Receipt,
     Receipts,
 )
+from gateway import bodies
 from gateway.auth import ANYONE, check_own_messages
-from gateway.http import Call, allow, respond
+from gateway.http import Call, allow, respond, with_list
 from gateway.openapi import GUARDED, with_query
 from memory.messages import StoredMessage, receipt_id
+from runtime.pacing import politely
 from storage import messages
 
 
@@ -26,17 +28,16 @@ class PublishQuery(Struct, forbid_unknown_fields=True):
     "/v1/messages",
     guards=allow(ANYONE),
     status_code=202,
+    **with_list(Message | list[Message]),
     operation_class=with_query(PublishQuery),
     security=GUARDED["security"],
     responses=GUARDED["responses"]
     | {200: ResponseSpec(Receipts, generate_examples=False, description="Settled")},
 )
-async def publish(request: Call, data: Message | list[Message]) -> Response[Receipts]:
+async def publish(request: Call) -> Response[Receipts]:
     """Publish a message, or a list of up to 1,000. With `wait`, answer once all are searchable."""
-    said, wait = data if isinstance(data, list) else [data], request.query(PublishQuery).wait
+    said, wait = await _messages(await request.body()), request.query(PublishQuery).wait
     caller, intake = request.caller, request.service.intake
-    if len(said) > MAX_BATCH:
-        raise TooLarge(f"a list holds at most {MAX_BATCH} messages")
     taken: set[str] = set()
     if caller.place:
         # The message that a deletion names may still be on its way, and must be stored before it can be checked.
@@ -48,6 +49,14 @@ async def publish(request: Call, data: Message | list[Message]) -> Response[Rece
         return respond(Receipts([Receipt(receipt, "pending") for receipt in ids]), status=202)
     receipts, seq = await intake.settled(caller.space, ids)
     return respond(Receipts(receipts), seq, 202 if seq is None else 200)
+
+
+async def _messages(body: bytes) -> list[Message]:
+    body = await bodies.cleaned(body)
+    if not body.lstrip().startswith(b"["):
+        return [bodies.decode(body, Message)]
+    items = enumerate(bodies.split(body, MAX_BATCH))
+    return [bodies.decode(item, Message, f"$[{position}]") async for position, item in politely(items)]
 
 
 @get("/v1/receipts/{id:str}", guards=allow(ANYONE), **GUARDED)

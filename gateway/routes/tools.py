@@ -5,17 +5,21 @@ from typing import Any
 
 from litestar import Response, post
 from litestar.handlers import HTTPRouteHandler
+from msgspec import Raw, Struct
 
-from factbus.errors import FactbusError
+from factbus import _wire as wire
+from factbus.errors import FactbusError, Invalid
 from factbus.models import (
+    MAX_BATCH,
     Context,
     ContextRequest,
     Problem,
 )
-from factbus.tools import TOOLS, Batch, BatchResult, BatchResults
-from gateway import tools
-from gateway.http import FOR_AGENTS, Call, respond
+from factbus.tools import TOOLS, Batch, BatchCall, BatchResult, BatchResults
+from gateway import bodies, tools
+from gateway.http import FOR_AGENTS, Call, respond, with_list
 from gateway.write_masking import mask_write, with_warning
+from runtime.pacing import politely
 
 
 @post("/v1/context", **FOR_AGENTS)
@@ -34,20 +38,29 @@ def tool_route(name: str) -> HTTPRouteHandler:
     return post(f"/v1/tools/{name}", parse=partial(tools.parse, name), **FOR_AGENTS)(call)
 
 
-@post("/v1/batch", **FOR_AGENTS)
-async def batch(request: Call, data: Batch) -> Response[BatchResults]:
+class RawBatch(Struct, forbid_unknown_fields=True):
+    calls: Raw
+
+
+@post("/v1/batch", **with_list(Batch), **FOR_AGENTS)
+async def batch(request: Call) -> Response[BatchResults]:
     """Several writes in one request. Each succeeds or fails by itself."""
-    results, writes, warnings = [BatchResult() for _ in data.calls], {}, {}
-    for position, call in enumerate(data.calls):
+    body = wire.decode_clean(await bodies.cleaned(await request.body()), RawBatch)
+    if not (calls := bodies.split(body.calls, MAX_BATCH, "$.calls")):
+        raise Invalid("`calls` is empty")
+    results, commands, warnings = [BatchResult() for _ in calls], {}, {}
+    writes = request.service.writes
+    async for position, raw in politely(enumerate(calls)):
+        call = bodies.decode(raw, BatchCall, f"$.calls[{position}]")
         try:
             arguments = tools.parse(call.tool, call.arguments)
             tools.prepare(request.caller, arguments)
             warnings[position] = mask_write(arguments)
-            writes[position] = call.tool, arguments
+            commands[position] = writes.command(request.caller, call.tool, arguments)
         except FactbusError as error:
             results[position].error = Problem(error.code, str(error))
-    replies = await request.service.writes.many(request.caller, list(writes.values()))
-    for position, reply in zip(writes, replies, strict=True):
+    replies = await writes.many(request.caller.space, list(commands.values()))
+    async for position, reply in politely(zip(commands, replies, strict=True)):
         results[position] = (
             BatchResult(error=Problem(*reply.error))
             if reply.error

@@ -96,11 +96,11 @@ async def seen(space):
     for place in [*PLACES, None]:
         reader = (await handles.viewpoint(space, place)).audience if place else SPACE
         everything = (
-            facts.page(space, reader, ("", ""), 1000, now)
+            facts.page_of_audience(space, reader, ("", ""), 1000, now)
             if place
             else facts.page_of_space(space, ("", ""), 1000, now)
         )
-        current = {row.state.fact.slot: row.state.fact for row in await everything}
+        current = {row.state.fact.slot: row.state.fact for row in (await everything).items}
         assert replayed(log, reader) == msgspec.to_builtins(current)
         views[place] = {
             slot: (fact.value, fact.version, fact.at, fact.messages) for slot, fact in current.items()

@@ -6,7 +6,6 @@ import { place, plural, time, words } from "./format.js";
 import { pause, visible } from "./live.js";
 
 const POLL_MS = 2000;
-const LIMIT = 200;
 
 export function failures(signal) {
   const [reading, replaying] = [new Trouble(), new Trouble()];
@@ -16,7 +15,7 @@ export function failures(signal) {
   const cut = el(
     "p",
     { class: "notice", hidden: true },
-    `Only ${LIMIT} are listed. “Replay all” takes every one.`,
+    "Only some are listed. “Replay all” takes every one.",
   );
   const all = button("Replay all", () => replay(), { class: "primary", hidden: true });
   let listed;
@@ -42,7 +41,7 @@ export function failures(signal) {
     );
 
   async function load() {
-    const { failures } = await get("failures", {}, fresh());
+    const { failures, truncated } = await get("failures", {}, fresh());
     // Drawing the same list again would take away the keyboard's focus.
     if (listed === JSON.stringify(failures)) return;
     listed = JSON.stringify(failures);
@@ -54,7 +53,7 @@ export function failures(signal) {
     );
     fill(results, failures.length ? table(["Message", "Reason", "Said", "Action"], body) : none);
     all.hidden = !failures.length;
-    cut.hidden = failures.length < LIMIT;
+    cut.hidden = !truncated;
   }
 
   async function poll() {
