@@ -1,6 +1,6 @@
 """Pages and batches are bounded in bytes as well as in count, since one item can be 400 KB or 400 bytes."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -35,3 +35,13 @@ def split(items: Iterable[T], size: Callable[[T], int] = json_size) -> Iterator[
             page, used = [], 0
     if page:
         yield page
+
+
+async def read_up_to(chunks: AsyncIterable[bytes], size: int) -> bytes:
+    """A reply from outside, which is left unread once it has passed `size`."""
+    body = bytearray()
+    async for chunk in chunks:
+        body += chunk
+        if len(body) > size:
+            break
+    return bytes(body)

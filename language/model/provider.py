@@ -5,7 +5,7 @@ import json
 import re
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
@@ -18,9 +18,11 @@ from msgspec.structs import replace
 from factbus.errors import Invalid, Unavailable
 from language.model.prompt import PROBE, Prompt
 from language.model.reply import Unusable
+from runtime.pages import read_up_to
 from runtime.settings import Settings
 
 _MAX_PAUSE = 900
+_MAX_REPLY_BYTES = 2 * 2**20
 _REFUSALS = frozenset({400, 403, 413, 422})
 _INPUT_FAULTS = ("context_length_exceeded", "content_filter")
 _ADVICE = {
@@ -64,7 +66,7 @@ class Provider:
             api_key=(settings.model_key or "").strip() or "none",  # local servers need no key; the SDK does
             max_retries=0,
             timeout=None,  # ours covers the whole call, so a reply that trickles cannot outlast it
-            http_client=openai.DefaultAioHttpClient(),
+            http_client=openai.DefaultAioHttpClient(event_hooks={"response": [_read_the_start]}),
         )
         self._form = _Form(**{name: choices[0] for name, choices in _OPTIONS.items()})
         self._negotiating = asyncio.Lock()
@@ -148,7 +150,11 @@ class Provider:
             body["temperature"] = 0
         if form.limit:
             body[form.limit] = prompt.limit
-        reply = _json(await self._post(body))
+        raw = await self._post(body)
+        if len(raw) > _MAX_REPLY_BYTES:
+            self._count(None)
+            return {"message": {}, "finish_reason": "length"}
+        reply = _json(raw)
         match reply:
             case {"error": error} | {"choices": [{"error": error}, *_]} if error:
                 raise _failure(200, error)
@@ -191,6 +197,13 @@ class Provider:
                 self._on_usage(max(prompt, 0), max(completion, 0))
             case _:
                 self._on_usage(0, 0)
+
+
+async def _read_the_start(response: Any) -> None:
+    """The SDK would read any reply whole, an error's too, unless it finds it already read."""
+    async with aclosing(response.aiter_bytes()) as chunks:
+        response._content = await read_up_to(chunks, _MAX_REPLY_BYTES)
+    await response.aclose()
 
 
 def _checked(url: str) -> str:

@@ -1,8 +1,10 @@
 """The model extractor's calls, through the `openai` package to a loopback double."""
 
 import asyncio
+import gzip
 import json
 import socket
+import tracemalloc
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
@@ -207,6 +209,28 @@ async def test_a_bad_turn_fails_alone(model, extractor, answer):
     ]
     assert "poison" not in found[1].reason
     assert model.requests[-1]["response_format"]["type"] == "json_schema"
+
+
+@pytest.mark.parametrize(("status", "compressed"), [(200, False), (200, True), (500, False)])
+async def test_a_huge_reply_is_not_read_whole(model, extractor, status, compressed):
+    huge = b" " * 2**26
+    body, headers = (gzip.compress(huge, 1), {"Content-Encoding": "gzip"}) if compressed else (huge, None)
+
+    async def slices():
+        for start in range(0, len(body), 2**16):
+            yield body[start : start + 2**16]
+
+    model.reply = lambda _: web.Response(body=slices(), status=status, headers=headers)
+    tracemalloc.start()
+    try:
+        [outcome] = await extractor.extract(turns("I live in Oslo"), [])
+        assert (status, outcome.failed) == (200, True)
+    except Unavailable:
+        assert status == 500
+    finally:
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    assert peak < len(huge) / 2
 
 
 async def test_a_long_turn_keeps_nothing_if_a_part_fails(model, extractor):
