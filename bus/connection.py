@@ -1,6 +1,7 @@
 """The Redis client, set up in one place."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -9,8 +10,15 @@ from redis import exceptions
 from redis.asyncio import BlockingConnectionPool, Redis
 
 from factbus.errors import Invalid
+from runtime.refusals import Refused, refused
 
 BLOCK_MS = 5000
+
+_PASSING = (exceptions.OutOfMemoryError, exceptions.ReadOnlyError, exceptions.ClusterDownError)
+# A full disk, a slow script, a failover, or streams that were wiped and are about to be made again.
+_PASSING_TEXT = re.compile(
+    r"^(MISCONF|BUSY|NOREPLICAS|MASTERDOWN|NOGROUP|UNBLOCKED) |no such key|requires the key to exist"
+)
 
 RawEntry = tuple[bytes, dict[bytes, bytes]]
 
@@ -64,9 +72,33 @@ async def call(redis: Redis, *command: Any) -> Any:
     return await redis.execute_command(*command)  # type: ignore[no-untyped-call]
 
 
-async def run(redis: Redis, script: str, keys: Sequence[str], arguments: Sequence[Any]) -> Any:
-    """Redis caches a script by its text, and sending the text outlives a restart or failover."""
-    return await call(redis, "EVAL", script, len(keys), *keys, *arguments)
+async def run(
+    redis: Redis, script: str, keys: Sequence[str], arguments: Sequence[Any], *, even_if_full: bool = True
+) -> Any:
+    """Redis caches a script by its text, and sending the text outlives a restart or failover.
+
+    Only new work is refused at `maxmemory`: workers must go on, since that is what frees the memory.
+    """
+    first_line = "#!lua flags=allow-oom\n" if even_if_full else "#!lua\n"
+    return await call(redis, "EVAL", first_line + script, len(keys), *keys, *arguments)
+
+
+async def force(redis: Redis, *command: Any) -> Any:
+    """One command that a worker needs even while Redis is at its `maxmemory`."""
+    return await run(redis, "return redis.call(unpack(ARGV))", [], command)
+
+
+def refusal(error: Exception) -> Refused | None:
+    """The error as a refusal, which is logged, if it is one that waiting will not cure."""
+    if isinstance(error, Refused):
+        return error
+    text = str(error)
+    if isinstance(error, _PASSING) or _PASSING_TEXT.search(text):
+        return None
+    if isinstance(error, exceptions.ResponseError):
+        # The rest can quote the command's arguments, or differ from one script to the next.
+        return refused(f"Redis refuses a command: {re.split(', with args| script: ', text)[0]}")
+    return None
 
 
 async def durability_warnings(redis: Redis) -> list[str]:

@@ -3,9 +3,13 @@
 Three kinds of trouble are kept apart. An outage means wait, for as long as it takes. An error means
 retry, a few times and alone. After that, or after too many crashes, give up: the entry goes to the
 dead letters and its batch mates go on.
+
+A server that refuses a command is an error, not an outage. But if it also refuses the record of the
+failure, giving up would lose the entry, which therefore stays and is tried again.
 """
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, Generic, TypeVar
@@ -16,7 +20,7 @@ from redis import exceptions
 from redis.asyncio import Redis
 
 from bus import entries, keys
-from bus.connection import BLOCK_MS, call
+from bus.connection import call, refusal
 from bus.entries import Entry, Forward
 from bus.leases import Lease, Taken
 from bus.scheduler import Batch, Held, Scheduler
@@ -31,12 +35,13 @@ E = TypeVar("E")
 T = TypeVar("T")
 Done = list[tuple[Entry, Forward | None]]
 
-READ = 500
+READ = 480
 MAX_HELD_BYTES = 64 * 2**20
 ATTEMPTS = 3
 ISOLATED = 4  # from this many crashes, suspects run one at a time, so that the guilty one is told apart
 MAX_CRASHES = 6
 GRACE = 5
+REFUSAL_SECONDS = 5  # for which status shows a refusal that is not met again
 
 
 class Consumer(Generic[E]):
@@ -51,6 +56,7 @@ class Consumer(Generic[E]):
         self._room = asyncio.Event()
         self._isolation = asyncio.Lock()
         self._waits: dict[object, str] = {}  # why each waiting piece of work waits
+        self._refusal = "", 0.0  # the last one, and until when it is shown
         self._stopping = False
         self._finishing = Coalescer(self._finish_all, size=len)
         self._log = structlog.get_logger().bind(stream=stage.stream.removeprefix(keys.PREFIX))
@@ -70,24 +76,19 @@ class Consumer(Generic[E]):
             await self._lease.release()
 
     async def _read(self) -> None:
-        stream = self._stage.stream
-        read = ("XREADGROUP", "GROUP", keys.GROUPS[stream], self._lease.consumer, "COUNT", READ)
         joined, backoff = False, Backoff(longest=0.4)
         while not self._stopping:
             try:
                 if not joined:
-                    await self._lease.join()
+                    await self._lease.join(self._waiting_for())
                     joined = True
                 if self._fullness() >= 1:
                     self._room.clear()
                     await self._room.wait()
                     continue
-                for _, raws in (
-                    await call(self._redis, *read, "BLOCK", BLOCK_MS, "STREAMS", stream, ">") or []
-                ):
-                    self._hold(Taken(raw, 0) for raw in raws)
+                self._hold(Taken(raw, 0) for raw in await self._lease.read(READ))
             except exceptions.RedisError as error:
-                if joined:
+                if not self._refused(error) and joined:
                     self._log.warning("redis_unreadable", reason=str(error))
                 joined = False
                 await backoff.sleep()
@@ -97,16 +98,27 @@ class Consumer(Generic[E]):
         while not self._stopping:
             try:
                 if not joined:
-                    await self._lease.join()
+                    await self._lease.join(self._waiting_for())
                     joined = True
-                await self._lease.renew(max(self._waits.values(), default=""))
+                await self._lease.renew(self._waiting_for())
                 # After an outage every lease has lapsed, and the others get a turn to renew theirs.
                 if await self._reconcile() or (in_touch and await self._take_over()):
                     continue
                 in_touch = True
-            except exceptions.RedisError:
+            except exceptions.RedisError as error:
+                self._refused(error)
                 joined = in_touch = False
             await asyncio.sleep(self._lease.seconds / 3)
+
+    def _refused(self, error: Exception) -> bool:
+        """Whether the error is a refusal, which status then shows."""
+        if refused := refusal(error):
+            self._refusal = str(refused), time.monotonic() + REFUSAL_SECONDS
+        return bool(refused)
+
+    def _waiting_for(self) -> str:
+        reason, until = self._refusal
+        return reason if time.monotonic() < until else max(self._waits.values(), default="")
 
     async def _reconcile(self) -> bool:
         """Drop what others took while we were frozen, and fetch what came in a reply that never arrived."""
@@ -115,9 +127,14 @@ class Consumer(Generic[E]):
         if gone := (held - owned.keys()) & self._held:
             for dropped in self._scheduler.drop(gone):
                 self._release(dropped.entry)
-        if unseen := [entry_id for entry_id in owned if entry_id not in held and entry_id not in self._held]:
-            self._hold(await self._lease.fetch({entry_id: owned[entry_id] for entry_id in unseen[:READ]}))
-        return len(unseen) > READ
+        unseen = [entry_id for entry_id in owned if entry_id not in held and entry_id not in self._held]
+        found = (
+            await self._lease.fetch({entry_id: owned[entry_id] for entry_id in unseen[:READ]})
+            if unseen
+            else []
+        )
+        self._hold(found)
+        return len(unseen) > len(found)
 
     async def _take_over(self) -> bool:
         # With room of its own, or a steady backlog would keep a dead consumer's entries waiting.
@@ -187,7 +204,7 @@ class Consumer(Generic[E]):
 
     async def _attempt(self, items: list[Held[E]], attempt: int = 1) -> None:
         try:
-            forwards = await self._patiently(lambda: self._handle(items)) or [None] * len(items)
+            forwards = await self._patiently(lambda: self._handle(items), or_fail=True) or [None] * len(items)
             await self._finish([(held.entry, forward) for held, forward in zip(items, forwards, strict=True)])
         except Exception as error:
             first = items[0].entry
@@ -200,7 +217,8 @@ class Consumer(Generic[E]):
             elif attempt < ATTEMPTS:
                 await self._attempt(items, attempt + 1)
             else:
-                await self._give_up(items[0], f"{type(error).__name__} in {keys.GROUPS[self._stage.stream]}")
+                cause = refusal(error) or type(error).__name__
+                await self._give_up(items[0], f"{cause} in {keys.GROUPS[self._stage.stream]}")
 
     async def _handle(self, items: list[Held[E]]) -> Sequence[Forward | None] | None:
         async with self._on_trial(items):
@@ -225,8 +243,13 @@ class Consumer(Generic[E]):
 
         try:
             # Even telling of it may be what crashes the worker.
-            forward = await self._patiently(tell) if held.crashes < MAX_CRASHES + ATTEMPTS else None
+            can_tell = held.crashes < MAX_CRASHES + ATTEMPTS
+            forward = await self._patiently(tell, or_fail=True) if can_tell else None
         except Exception as error:
+            if self._refused(error):
+                # It is still ours in Redis, and `_reconcile` brings it back.
+                await asyncio.sleep(0.5)
+                return
             self._log.error("give_up_failed", entry=held.entry.id, **describe(error))
             forward = None
         await self._bury(held.entry, reason, forward)
@@ -249,14 +272,17 @@ class Consumer(Generic[E]):
             await entries.finish(self._redis, stream, done)
         return [None] * len(batches)
 
-    async def _patiently(self, work: Callable[[], Awaitable[T]]) -> T:
+    async def _patiently(self, work: Callable[[], Awaitable[T]], *, or_fail: bool = False) -> T:
+        """Waits out an outage; and a refusal too, unless the work may fail."""
         backoff = Backoff(longest=2)
         try:
             while True:
                 try:
                     return await work()
                 except (Unavailable, exceptions.RedisError) as error:
-                    if str(error) not in self._waits.values():
+                    if or_fail and refusal(error):
+                        raise
+                    if not self._refused(error) and str(error) not in self._waits.values():
                         self._log.warning("waiting", reason=str(error))
                     self._waits[work] = str(error)
                 await backoff.sleep()

@@ -7,15 +7,17 @@ from redis.asyncio import Redis
 
 from bus import keys
 from bus.connection import RawEntry, call, run
+from bus.sizes import TRIM
 from memory.audiences import SPACE
 from memory.changes import Change, Route
 
 LENGTH = 10_000
+MAX_BYTES = 32 * 2**20
 
 _decode_route = msgspec.json.Decoder(Route).decode
 
 # A change goes on only straight after the one before it, whoever sends it and however often.
-_PUBLISH = f"""
+_PUBLISH = f"""{TRIM}
 -- Deletes the copies of changes that have since lost their words.
 local function drop(space, seqs)
   local wanted, lowest, before = {{}}, math.huge, '+'
@@ -32,19 +34,19 @@ local function drop(space, seqs)
     end
   until #page == 0
 end
-local space = ARGV[1]
+local space, newest, added = ARGV[1], nil, 0
 local last = tonumber(redis.call('HGET', KEYS[2], space) or 0)
 if last == tonumber(ARGV[2]) then last = tonumber(ARGV[3]) end
 for i = 4, #ARGV, 6 do
   if tonumber(ARGV[i]) == last then
     local seq, scope, data, route, blanked = unpack(ARGV, i + 1, i + 5)
     if blanked ~= '[]' then drop(space, cjson.decode(blanked)) end
-    redis.call('XADD', KEYS[1], '*', 'space', space, 'scope', scope, 'data', data, 'route', route)
-    last = tonumber(seq)
+    newest = redis.call('XADD', KEYS[1], '*', 'space', space, 'scope', scope, 'data', data, 'route', route)
+    last, added = tonumber(seq), added + #data + #route
   end
 end
 redis.call('HSET', KEYS[2], space, last)
-redis.call('XTRIM', KEYS[1], 'MAXLEN', '~', {LENGTH})
+if newest then trim(KEYS[1], newest, added, {LENGTH}, {MAX_BYTES}) end
 return last
 """
 

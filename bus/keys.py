@@ -25,6 +25,8 @@ GROUPS = {
 
 BACKLOG = PREFIX + "backlog"  # hash: space -> messages accepted and not yet settled
 PENDING = PREFIX + "pending"  # hash: space and receipt -> copies of that message on their way
+BYTES = PREFIX + "bytes"  # hash: space or stream -> the size of what waits, or of what is new since a trim
+COPY = PREFIX + "copy"  # stream: used within one script
 PUBLISHED = PREFIX + "published"  # hash: space -> the last seq put on the facts stream
 JOBS = PREFIX + "jobs"  # sorted set: jobs worker -> when its lease ends
 RQ = PREFIX + "rq"  # the prefix of rq's own keys

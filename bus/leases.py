@@ -14,7 +14,11 @@ from redis import exceptions
 from redis.asyncio import Redis
 
 from bus import keys
-from bus.connection import RawEntry, call, run
+from bus.connection import BLOCK_MS, RawEntry, call, force, run
+from bus.sizes import SIZE
+from runtime.pages import PAGE_BYTES
+
+STEP = 32  # entries that are read without knowing their size
 
 
 class Taken(NamedTuple):
@@ -22,11 +26,22 @@ class Taken(NamedTuple):
     crashes: int
 
 
-_TAKE = """
+_READ = f"""{SIZE}
+local found, bytes = {{}}, 0
+repeat
+  local read = redis.call('XREADGROUP', 'GROUP', ARGV[1], ARGV[2], 'COUNT', {STEP}, 'STREAMS', KEYS[1], '>')
+  for _, entry in ipairs(read and read[1][2] or {{}}) do
+    found[#found + 1], bytes = entry, bytes + size(entry)
+  end
+until not read or #found >= tonumber(ARGV[3]) or bytes >= {PAGE_BYTES}
+return found
+"""
+
+_TAKE = f"""{SIZE}
 local stream, group, me, lease, room = KEYS[1], ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 -- Before Redis 7.2 an idle reader is not listed, and status counts the listed ones.
 redis.call('XGROUP', 'CREATECONSUMER', stream, group, me)
-local taken = {}
+local taken, bytes = {{}}, 0
 for _, consumer in ipairs(redis.call('XINFO', 'CONSUMERS', stream, group)) do
   local name, pending = consumer[2], consumer[4]
   if name ~= me and redis.call('EXISTS', lease .. name) == 0 then
@@ -34,10 +49,11 @@ for _, consumer in ipairs(redis.call('XINFO', 'CONSUMERS', stream, group)) do
       redis.call('XGROUP', 'DELCONSUMER', stream, group, name)
     elseif #taken < room then
       for _, held in ipairs(redis.call('XPENDING', stream, group, '-', '+', room - #taken, name)) do
+        if bytes >= {PAGE_BYTES} then return taken end
         local id, crashes = held[1], held[4]
         local entry = redis.call('XCLAIM', stream, group, me, 0, id, 'RETRYCOUNT', crashes)[1]
         if entry then
-          taken[#taken + 1] = {id, entry[2], crashes}
+          taken[#taken + 1], bytes = {{id, entry[2], crashes}}, bytes + size(entry)
         else
           redis.call('XACK', stream, group, id)
         end
@@ -48,11 +64,16 @@ end
 return taken
 """
 
-_FETCH = """
-local found = {}
+_FETCH = f"""{SIZE}
+local found, bytes = {{}}, 0
 for i = 2, #ARGV do
   local entry = redis.call('XRANGE', KEYS[1], ARGV[i], ARGV[i])[1]
-  if entry then found[#found + 1] = entry else redis.call('XACK', KEYS[1], ARGV[1], ARGV[i]) end
+  if entry then
+    found[#found + 1], bytes = entry, bytes + size(entry)
+  else
+    redis.call('XACK', KEYS[1], ARGV[1], ARGV[i])
+  end
+  if bytes >= {PAGE_BYTES} then break end
 end
 return found
 """
@@ -66,21 +87,33 @@ class Lease:
         self.seconds = seconds
         self.consumer = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(3)}"
 
-    async def join(self) -> None:
+    async def join(self, waiting_for: str) -> None:
         """A new group starts from the beginning, since entries may have come before it."""
-        await self.renew("")
+        await self.renew(waiting_for)
         try:
-            await call(self._redis, "XGROUP", "CREATE", self._stream, self._group, "0", "MKSTREAM")
+            await force(self._redis, "XGROUP", "CREATE", self._stream, self._group, "0", "MKSTREAM")
         except exceptions.ResponseError as error:
             if "BUSYGROUP" not in str(error):
                 raise
 
     async def renew(self, waiting_for: str) -> None:
         key = keys.lease(self._stream, self.consumer)
-        await call(self._redis, "SET", key, waiting_for, "PX", int(self.seconds * 1000))
+        await force(self._redis, "SET", key, waiting_for, "PX", int(self.seconds * 1000))
 
     async def release(self) -> None:
         await call(self._redis, "DEL", keys.lease(self._stream, self.consumer))
+
+    async def read(self, most: int) -> list[RawEntry]:
+        """Waits a while for new entries. Of a backlog, it gives about `most` of them or a page of bytes."""
+        group = ("GROUP", self._group, self.consumer)
+        streams = await call(
+            self._redis, "XREADGROUP", *group, "COUNT", STEP, "BLOCK", BLOCK_MS, "STREAMS", self._stream, ">"
+        )
+        found: list[RawEntry] = streams[0][1] if streams else []
+        if len(found) == STEP and sum(len(fields.get(b"data", b"")) for _, fields in found) < PAGE_BYTES:
+            more = await run(self._redis, _READ, [self._stream], [self._group, self.consumer, most - STEP])
+            found += [_raw(*entry) for entry in more]
+        return found
 
     async def take_over(self, room: int) -> list[Taken]:
         arguments = [self._group, self.consumer, keys.lease(self._stream, ""), room]

@@ -5,6 +5,7 @@ from collections.abc import Container
 from typing import Generic, NamedTuple, TypeVar
 
 from bus.entries import Entry
+from runtime.pages import PAGE_BYTES
 
 E = TypeVar("E")
 
@@ -48,8 +49,12 @@ class Scheduler(Generic[E]):
             self._ready[space] = lanes
         queue = self._queues[space, lane]
         items = [queue.popleft()]
-        while queue and len(items) < most and max(items[0].crashes, queue[0].crashes) < SUSPECT:
+        size = len(items[0].entry.data)
+        while queue and len(items) < most and size < PAGE_BYTES:
+            if max(items[0].crashes, queue[0].crashes) >= SUSPECT:
+                break
             items.append(queue.popleft())
+            size += len(items[-1].entry.data)
         return Batch(space, lane, items)
 
     def drop(self, entry_ids: Container[str]) -> list[Held[E]]:

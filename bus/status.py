@@ -41,13 +41,17 @@ async def backlog(redis: Redis, space: str) -> int:
 
 
 async def dead_letters(redis: Redis, space: str) -> list[Entry]:
-    pages = [page async for page in entries.scan(redis, keys.DEAD)]
-    return [entry for page in pages for raw in page if (entry := Entry.read(raw)).space == space]
+    """Without their data."""
+    found = (Entry.read(raw) async for page in entries.scan(redis, keys.DEAD) for raw in page)
+    return [entry._replace(data=b"") async for entry in found if entry.space == space]
 
 
 async def _stage(redis: Redis, name: str, stream: str) -> StageStatus:
     pending, waits = await _consumers(redis, stream)
-    length = await call(redis, "XLEN", stream)
+    try:
+        length = await call(redis, "XLEN", stream)
+    except exceptions.ResponseError as error:
+        return StageStatus(name, 0, 0, 0, 0, f"Redis refuses {stream}: {error}")
     oldest = [
         Entry.read(raw).added_at.timestamp()
         for raw in await call(redis, "XRANGE", stream, "-", "+", "COUNT", 1)

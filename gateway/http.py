@@ -11,6 +11,8 @@ from litestar.handlers import BaseRouteHandler
 from litestar.openapi.spec import Operation
 from redis import exceptions
 
+from bus.admission import RedisFull
+from bus.connection import refusal
 from factbus import _wire as wire
 from factbus.errors import ERRORS, FactbusError, Invalid, TooLarge, Unavailable
 from factbus.models import MAX_BODY, SEQ_HEADER, ErrorReply, Problem, Role
@@ -105,8 +107,10 @@ def respond(
 def as_ours(error: Exception) -> FactbusError:
     if isinstance(error, FactbusError):
         return error
+    if isinstance(error, exceptions.OutOfMemoryError):
+        return RedisFull()
     if isinstance(error, exceptions.RedisError):
-        return Unavailable(f"Redis is unavailable: {error}")
+        return refusal(error) or Unavailable(f"Redis is unavailable: {error}")
     log.error("request_failed", **describe(error))
     return FactbusError("the gateway failed; its log says where")
 

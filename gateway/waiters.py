@@ -13,7 +13,7 @@ from redis import exceptions
 from redis.asyncio import Redis
 
 from bus import keys
-from bus.connection import channel
+from bus.connection import channel, refusal
 from factbus._backoff import Backoff
 from memory.records import Reply
 
@@ -74,7 +74,7 @@ class Waiters:
             try:
                 await self._listen()
             except exceptions.RedisError as error:
-                if self.connected:
+                if not refusal(error) and self.connected:
                     log.warning("redis_unreadable", reason=str(error))
                 self.connected = False
                 await backoff.sleep()

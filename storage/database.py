@@ -13,8 +13,10 @@ import psycopg
 from psycopg.rows import TupleRow
 from psycopg_pool import AsyncConnectionPool
 
+import migrations
 from factbus.errors import Invalid, NotFound, Unavailable
 from runtime.pages import PAGE_BYTES, Page
+from runtime.refusals import refused
 from storage import jumps, schema
 
 Connection = psycopg.AsyncConnection[TupleRow]
@@ -88,16 +90,20 @@ class Database:
         try:
             connection = await self._pool.getconn()
             yield connection
-        except (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn) as error:
-            raise Unavailable(
-                "the database lacks this version's tables: run `factbus migrate`, or upgrade this process"
-            ) from error
         except psycopg.Error as error:
-            if connection and not connection.broken and (error.sqlstate or "")[:2] not in _PASSING:
+            state = error.sqlstate or ""
+            if connection is None or connection.broken or state.startswith(_PASSING):
+                if connection:  # the idle ones have most likely died with it
+                    await self._pool.drain()
+                raise unavailable(error) from error
+            if not state or state.startswith(_BAD_DATA):
                 raise
-            if connection:  # the idle ones have most likely died with it
-                await self._pool.drain()
-            raise unavailable(error) from error
+            if isinstance(error, _UNDEFINED) and not await _has_our_schema(connection):
+                raise Unavailable(
+                    "the database lacks this version's tables: run `factbus migrate`, or upgrade this process"
+                ) from error
+            cause = error.diag.message_primary if state.startswith(_QUOTES_NO_DATA) else type(error).__name__
+            raise refused(f"Postgres refuses a statement: {cause}") from error
         finally:
             if connection:
                 await self._pool.putconn(connection)
@@ -110,6 +116,9 @@ class Database:
         [(newest,)] = await self.rows(f"SELECT {schema.NEWEST}")
         schema.check(newest)
 
+    async def is_read_only(self) -> bool:
+        return await self.rows("SHOW transaction_read_only") == [("on",)]
+
     def space(self, name: str) -> "Space":
         if name not in self._spaces:
             self._spaces[name] = Space(self, name)
@@ -121,7 +130,10 @@ class Database:
         async with self.connection() as connection:
             while True:
                 async with connection.transaction():
-                    found = await _fetch(connection, _LOCK_SPACE, {"name": name})
+                    try:
+                        found = await _fetch(connection, _LOCK_SPACE, {"name": name})
+                    except psycopg.errors.QueryCanceled as error:  # only the writer before is slow
+                        raise unavailable(error) from error
                     if not found:
                         raise NotFound("there is no such space")
                     seq, watermarked, now, clock_was_fast, last_start, start, version, *_ = found[0]
@@ -246,8 +258,37 @@ class Transaction(Space):
         return _stream(self._connection, query, params)
 
 
-# SQLSTATE classes that waiting can cure: connection, read-only standby, deadlock, resources, shutdown, I/O.
-_PASSING = ("08", "25", "40", "53", "57", "58")
+# SQLSTATEs, by their start. Waiting can cure: a lost connection, a read-only standby, an idle transaction
+# that was ended, a deadlock, a full disk, too many connections, a busy lock, a shutdown, an I/O error.
+_PASSING = (
+    "08",
+    "25006",
+    "25P03",
+    "25P04",
+    "40",
+    "53000",
+    "53100",
+    "53300",
+    "55P03",
+    "57P",
+    "58000",
+    "58030",
+)
+_BAD_DATA = ("21", "22", "23", "54")
+_QUOTES_NO_DATA = ("42", "53", "57", "58")
+_UNDEFINED = (
+    psycopg.errors.InvalidSchemaName,
+    psycopg.errors.UndefinedTable,
+    psycopg.errors.UndefinedColumn,
+    psycopg.errors.UndefinedFunction,
+)
+
+
+async def _has_our_schema(connection: Connection) -> bool:
+    try:
+        return await _fetch(connection, f"SELECT {schema.NEWEST}", {}) == [(migrations.NAMES[-1],)]
+    except psycopg.Error:
+        return False
 
 
 @cache

@@ -1,29 +1,22 @@
-import os
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
 from cli.local.servers import Postgres, Redis
 from tests.model_double import ModelDouble
-from tests.stack import WORKERS, Stack, new_database, new_redis
+from tests.stack import WORKERS, Stack, chosen, new_database, new_redis
 
 
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
-    with Postgres(tmp_path_factory.mktemp("servers") / "postgres", _chosen("TEST_POSTGRES_BIN")) as server:
+    with Postgres(tmp_path_factory.mktemp("servers") / "postgres", chosen("TEST_POSTGRES_BIN")) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def redis_server(tmp_path_factory):
-    with Redis(tmp_path_factory.mktemp("servers") / "redis", _chosen("TEST_REDIS_SERVER")) as server:
+    with Redis(tmp_path_factory.mktemp("servers") / "redis", chosen("TEST_REDIS_SERVER")) as server:
         yield server
-
-
-def _chosen(variable):
-    """The programs that `make test-hosting` names; by default, those of `factbus up`."""
-    return Path(os.environ[variable]) if variable in os.environ else None
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ import subprocess
 import sysconfig
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -34,6 +35,11 @@ def clean_env(**extra):
     ours = ("FACTBUS_", "OPENAI_", "OPENROUTER_", "DATABASE_URL", "REDIS_URL", "PG", "PORT")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     return kept | {name: str(value) for name, value in extra.items()}
+
+
+def chosen(variable):
+    """The programs that `make test-hosting` names; by default, those of `factbus up`."""
+    return Path(os.environ[variable]) if variable in os.environ else None
 
 
 def eventually(condition, seconds=30):
@@ -228,6 +234,20 @@ class Space:
     def close(self):
         while self._open:
             self._open.pop().close()
+
+
+def running(stack, name):
+    return [process for process in stack.processes if process.name == name and process.poll() is None]
+
+
+@contextmanager
+def frozen(stack, name):
+    [process] = running(stack, name)
+    process.send_signal(signal.SIGSTOP)
+    try:
+        yield process
+    finally:
+        process.send_signal(signal.SIGCONT)
 
 
 def heard(space, updates):

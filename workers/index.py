@@ -13,7 +13,7 @@ from redis import exceptions
 from redis.asyncio import Redis
 
 from bus import keys
-from bus.connection import call, channel
+from bus.connection import call, channel, force, refusal
 from bus.entries import Entry
 from bus.locks import Locks
 from bus.stage import Stage
@@ -60,7 +60,7 @@ class Indexer(Stage[None]):
                 self._trouble = None
                 backoff.reset()
             except (Unavailable, exceptions.RedisError) as error:
-                if str(error) != self._trouble:
+                if not refusal(error) and str(error) != self._trouble:
                     log.warning("vectors_wait", reason=str(error))
                 self._trouble = str(error)
                 with suppress(exceptions.RedisError):
@@ -78,7 +78,7 @@ class Indexer(Stage[None]):
             while True:
                 if self._trouble is None:
                     with suppress(exceptions.RedisError):
-                        await call(
+                        await force(
                             self._redis,
                             "SET",
                             keys.EMBEDDING,

@@ -88,9 +88,13 @@ def _tune_collector() -> None:
 
 def doctor(arguments: argparse.Namespace) -> int:
     """try Postgres, Redis, the workers, the model and the embedder, and say how to fix each"""
-    from cli.checks import run_checks
+    from cli.checks import full_disk, run_checks
 
-    checks = asyncio.run(run_checks(read_settings()))
+    try:
+        settings = read_settings()
+    except Unavailable as error:  # `up` is not running, and a full disk may be why
+        raise Unavailable(full_disk() or str(error)) from None
+    checks = asyncio.run(run_checks(settings))
     lines = (f"{'ok  ' if check.ok else 'FAIL'}  {check.name:9} {check.detail}" for check in checks)
     show(arguments, {"checks": checks}, "\n".join(lines))
     return not all(check.ok for check in checks)

@@ -9,7 +9,8 @@ from redis import exceptions
 from redis.asyncio import Redis
 
 from bus import facts, keys
-from bus.connection import BLOCK_MS, call
+from bus.connection import BLOCK_MS, call, refusal
+from bus.entries import SCAN
 from factbus._backoff import Backoff
 from factbus.errors import Unavailable
 from memory.audiences import EVERYONE
@@ -104,7 +105,7 @@ class Fanout:
         while True:
             try:
                 found = await call(
-                    self._redis, "XREAD", "COUNT", 500, "BLOCK", BLOCK_MS, "STREAMS", keys.FACTS, after
+                    self._redis, "XREAD", "COUNT", SCAN, "BLOCK", BLOCK_MS, "STREAMS", keys.FACTS, after
                 )
                 for raw in found[0][1] if found else ():
                     after, space = raw[0], raw[1][b"space"].decode()
@@ -114,7 +115,8 @@ class Fanout:
                             followed.deliver(change)
                         else:
                             await self.catch_up(space, change.route.seq)
-            except (exceptions.RedisError, Unavailable):
+            except (exceptions.RedisError, Unavailable) as error:
+                refusal(error)
                 await backoff.sleep()
 
     async def poll(self) -> None:

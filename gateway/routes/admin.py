@@ -72,7 +72,8 @@ async def change_person(request: Call, handle: str, data: PersonUpdate) -> Respo
 @post("/v1/erase", **FOR_ADMINS)
 async def erase(request: Call, data: Erasure) -> Response[Erased]:
     """Erase a person, a group or the space."""
-    return await _write(request, "erase", data)
+    reply = await request.service.writes.erase(request.caller, data, request.idempotency_key)
+    return respond(reply.body, reply.seq)
 
 
 @get("/v1/export", operation_class=with_query(ExportQuery), media_type="application/jsonl", **FOR_ADMINS)

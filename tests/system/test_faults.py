@@ -4,7 +4,6 @@ import json
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import pytest
 
@@ -14,7 +13,7 @@ from cli.local.servers import Postgres, Redis
 from factbus import Place
 from factbus.errors import NotFound
 from tests.model_double import ModelDouble, error, messages_of
-from tests.stack import Stack, eventually, heard, new_redis
+from tests.stack import Stack, eventually, frozen, heard, new_redis, running
 from tests.system.chaos.world import drafts
 
 ANN, BOB = Place("slack", "ann"), Place("slack", "bob")
@@ -52,20 +51,6 @@ def model(model_stack):
         yield double
         for process in running(model_stack, "extract"):
             model_stack.stop(process, signal.SIGKILL)
-
-
-def running(stack, name):
-    return [process for process in stack.processes if process.name == name and process.poll() is None]
-
-
-@contextmanager
-def frozen(stack, name):
-    [process] = running(stack, name)
-    process.send_signal(signal.SIGSTOP)
-    try:
-        yield process
-    finally:
-        process.send_signal(signal.SIGCONT)
 
 
 def said(text, place=ANN, **fields):

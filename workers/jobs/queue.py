@@ -20,7 +20,7 @@ import redis
 from redis.asyncio import Redis
 
 from bus import keys
-from bus.connection import call, plain_url
+from bus.connection import call, force, plain_url, refusal
 from factbus._backoff import Backoff
 from factbus.errors import Unavailable
 from runtime.logs import describe, log
@@ -70,12 +70,15 @@ class Jobs:
         try:
             while True:
                 try:
-                    await call(self._bus, "ZADD", keys.JOBS, time.time() + max(self._settings.lease, 2), name)
+                    await force(
+                        self._bus, "ZADD", keys.JOBS, time.time() + max(self._settings.lease, 2), name
+                    )
                     if due := await self._due():
                         await call(self._bus, "ZREMRANGEBYSCORE", keys.JOBS, 0, time.time())
                         await asyncio.to_thread(enqueue, self._queue, due)
                 except (Unavailable, redis.RedisError) as error:
-                    log.warning("waiting", reason=str(error))
+                    if not refusal(error):
+                        log.warning("waiting", reason=str(error))
                 await asyncio.sleep(1)
         finally:
             self._queue.connection.close()
