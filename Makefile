@@ -42,10 +42,10 @@ test-openclaw: install
 # Needs Debian 12's postgresql-15, redis-server and pgbouncer.
 test-hosting: install
 	TEST_POSTGRES_BIN=/usr/lib/postgresql/15/bin TEST_REDIS_SERVER=/usr/bin/redis-server $(BIN)/pytest \
-		tests/system/hosting/test_*.py tests/system/upgrade \
+		tests/system/hosting/test_*.py tests/system/test_servers.py tests/system/upgrade \
 		$(patsubst %,tests/integration/test_%.py,pipeline tools groups graph_and_inbox erasure feeds tiers)
 	TEST_REDIS_SERVER="$$($(BIN)/python -m tests.system.hosting.valkey)" $(BIN)/pytest \
-		tests/system/hosting/test_versions.py $(patsubst %,tests/integration/test_%.py,pipeline feeds tiers)
+		tests/system/hosting/test_versions.py tests/system/test_servers.py $(patsubst %,tests/integration/test_%.py,pipeline feeds tiers)
 
 test-packaging: install
 	UV="$(UV)" $(BIN)/pytest tests/system/packaging

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.timeout(400)
 async def test_every_promise_holds_under_faults(tmp_path):
     report = await run(SHORT, 1, tmp_path)
     assert report.problems == []
-    assert report.struck.total() == len(SHORT.process_faults) + len(SHORT.server_faults)
+    assert report.struck.total() == len(SHORT.process_faults) + len(SHORT.server_faults) + SHORT.restore
     assert report.figures["entries taken over"] and report.figures["of them compare-and-set"]
 
 
@@ -24,6 +24,7 @@ async def test_the_checker_catches_an_ack_before_commit(tmp_path):
         writes=0,
         process_faults=(("kill", "messages"),),
         server_faults=(),
+        restore=False,
         copies=False,  # another copy could make up for the one that is lost
         worker_command=(sys.executable, "-m", "tests.system.chaos.planted"),
     )

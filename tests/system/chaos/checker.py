@@ -75,8 +75,7 @@ def subscriber(world, stack, reader, stored, until):
     if leaked:
         yield f"leak: {reader} was told {len(leaked)} values of other audiences, such as {leaked[0]}"
 
-    relinked = any(reader.place in person for person in world.linked_later)
-    if reader.reloads > relinked:
+    if reader.reloads > world.reloads(reader.place):
         yield f"{reader} was told to reload {reader.reloads} times, which would hide a gap"
     logged = stack.sql(
         """SELECT seq, kind, body->'fact'->>'id', fact IS NULL FROM factbus.changes

@@ -8,6 +8,9 @@ from contextlib import asynccontextmanager
 
 import psycopg
 
+from bus import keys
+from tests.stack import restore_snapshot, take_snapshot
+
 SERVER_FAULTS = (
     ("crash", "Redis"),
     ("crash", "Postgres"),
@@ -21,6 +24,8 @@ SERVER_FAULTS = (
     ("model", "rubbish"),
 )
 TRAP_SECONDS = 30
+DRAIN_SECONDS = 90
+WORK_STREAMS = (keys.INBOUND, keys.CANDIDATES, keys.CLAIMS, keys.COMMANDS)
 
 
 class Faults:
@@ -44,6 +49,32 @@ class Faults:
         self.struck[f"{verb} {target}"] += 1
         yield
         process.send_signal(signal.SIGCONT)
+
+    @asynccontextmanager
+    async def full_redis(self, start_load):
+        """Redis passes its `maxmemory` with a backlog in it, and stays past it until that has drained."""
+        self.struck["fill Redis"] += 1
+        redis, model = self._install.stack.redis, self._install.model
+        await self._install.ready()
+        model.hold()
+        start_load()
+        await _until(lambda: redis.xlen(keys.CANDIDATES), TRAP_SECONDS, "no backlog built up")
+        redis.config_set("maxmemory", 1)
+        model.release()
+        yield
+        await _until(
+            lambda: not any(map(redis.xlen, WORK_STREAMS)), DRAIN_SECONDS, "a full Redis did not drain"
+        )
+        redis.config_set("maxmemory", 0)
+
+    @asynccontextmanager
+    async def undone(self):
+        """Postgres is put back to a snapshot from before this block. Everything else keeps running."""
+        self.struck["restore Postgres"] += 1
+        postgres, copy = self._install.postgres, self._install.stack.logs / "snapshot"
+        await asyncio.to_thread(take_snapshot, postgres, copy)
+        yield
+        await asyncio.to_thread(restore_snapshot, postgres, copy)
 
     @asynccontextmanager
     async def on_server(self, verb, target):
@@ -94,3 +125,10 @@ class Faults:
         )
         labels = {label for (label,) in await cursor.fetchall()}
         return [process for process in self._install.live if process.label in labels]
+
+
+async def _until(condition, seconds, otherwise):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, f"{otherwise} in {seconds} s"
+        await asyncio.sleep(0.02)

@@ -6,6 +6,7 @@ import re
 import time
 from collections import Counter
 from contextlib import AsyncExitStack
+from functools import partial
 
 from msgspec import Struct
 
@@ -22,6 +23,7 @@ GIVE_UP_SECONDS = 90
 STEP_SECONDS = 300
 CHUNKS = 10  # a step's load is spread over this many moments
 MID_TRANSACTION = tuple((verb, table) for verb in ("kill", "freeze") for table in ("messages", "replies"))
+FULL_REDIS = ("fill", "Redis")  # a step of its own, since it must drain with no other fault in its way
 
 
 class Plan(Struct, frozen=True):
@@ -37,6 +39,7 @@ class Plan(Struct, frozen=True):
     freeze: float  # seconds that a process stays frozen, at least
     settings: dict[str, object]
     copies: bool = True  # redeliveries, edits and deletions
+    restore: bool = True  # after the checks, a snapshot is restored, and they are made again
     worker_command: tuple[str, ...] | None = None
 
 
@@ -48,6 +51,7 @@ FULL = Plan(
     process_faults=(
         *((verb, name) for verb in ("kill", "freeze") for name in ("serve", *WORKERS)),
         *MID_TRANSACTION,
+        FULL_REDIS,
     ),
     server_faults=SERVER_FAULTS * 2,
     outage=7,
@@ -59,7 +63,13 @@ SHORT = Plan(
     writes=300,
     people=10,
     processes=("serve", "all"),
-    process_faults=(("kill", "serve"), ("freeze", "serve"), ("kill", "replies"), ("freeze", "messages")),
+    process_faults=(
+        ("kill", "serve"),
+        ("freeze", "serve"),
+        ("kill", "replies"),
+        ("freeze", "messages"),
+        FULL_REDIS,
+    ),
     server_faults=SERVER_FAULTS,
     outage=0.6,
     freeze=2,
@@ -84,6 +94,8 @@ async def run(plan, seed, folder, say=lambda line: None):
         await fault_run.strike()
         if await fault_run.recover():
             await fault_run.check()
+            if plan.restore and await fault_run.restore():
+                await fault_run.check()
         return Report(fault_run.problems, fault_run.faults.struck, fault_run.figures)
 
 
@@ -124,10 +136,16 @@ class _Run:
         dealt = self.random.sample(plan.server_faults, len(plan.server_faults))
         deliveries, writes = self.world.deliveries(plan.messages, plan.copies), self.world.writes(plan.writes)
         links = [(space, person) for space in SPACES for person in self.world.linked_later]
-        shares = []
+        shares, players = [], len(steps) - (FULL_REDIS in steps)
+        hands = (dealt[n::players] for n in range(players))
         for n, (verb, target) in enumerate(steps):
-            outages = [(fault, self.random.uniform(0.2, 1) * plan.outage) for fault in dealt[n :: len(steps)]]
-            seconds = max(sum(length for _, length in outages), plan.freeze if verb == "freeze" else 1)
+            full = (verb, target) == FULL_REDIS
+            outages = [
+                (fault, self.random.uniform(0.2, 1) * plan.outage) for fault in ([] if full else next(hands))
+            ]
+            seconds = max(
+                sum(length for _, length in outages), plan.freeze if verb in ("freeze", "fill") else 1
+            )
             named = "".join(f", {' '.join(fault)}" for fault, _ in outages)
             self.say(f"{time.monotonic() - started:4.0f} s  {n + 1}/{len(steps)}  {verb} {target}{named}")
             share = [_part(items, n, len(steps)) for items in (deliveries, writes, links)]
@@ -136,7 +154,8 @@ class _Run:
                 shares.append(asyncio.create_task(self._write(*share, seconds)))
                 self.load.append(shares[-1])
 
-            async with self.faults.on_process(verb, target, start_load):
+            strikes = self.faults.full_redis if full else partial(self.faults.on_process, verb, target)
+            async with strikes(start_load):
                 until = time.monotonic() + seconds
                 for fault, length in outages:
                     async with self.faults.on_server(*fault):
@@ -149,16 +168,16 @@ class _Run:
         self.figures |= {"messages": plan.messages, "deliveries": len(deliveries)}
         self.figures["seconds of faults"] = round(time.monotonic() - started, 1)
 
-    async def recover(self):
+    async def recover(self, figure="seconds to recover"):
         started = time.monotonic()
         try:
             async with asyncio.timeout(GIVE_UP_SECONDS):
                 await asyncio.gather(*self.load)
                 await self._quiet()
-            took = self.figures["seconds to recover"] = round(time.monotonic() - started, 1)
+            took = self.figures[figure] = round(time.monotonic() - started, 1)
             if took > RECOVERY_SECONDS:
                 self.problems.append(f"recovery took {took} s")
-            self.figures["replayed"] = 0
+            self.figures.setdefault("replayed", 0)
             async with asyncio.timeout(GIVE_UP_SECONDS):
                 while replayed := sum([await writer.client.replay() for writer in self.writers.values()]):
                     self.figures["replayed"] += replayed
@@ -167,6 +186,23 @@ class _Run:
             self.problems.append(f"no recovery in {GIVE_UP_SECONDS} s: {await self._statuses()}")
             return False
         return True
+
+    async def restore(self):
+        """Writes that every subscriber and cache has heard of are undone, and then more load comes."""
+        self.say("        restore Postgres")
+        world, plan = self.world, self.plan
+        async with self.faults.undone():
+            for said in world.writes(60):
+                await self.writers[said.space].client.remember(
+                    said.category, said.key, said.value, said.place
+                )
+            await asyncio.wait_for(self._quiet(), GIVE_UP_SECONDS)
+            if any(reader.reloads > world.reloads(reader.place) for reader in self.subscribers):
+                self.problems.append("the crash for the snapshot cost a reload")
+            world.restores += 1
+        more = world.deliveries(plan.messages // 10, plan.copies), world.writes(plan.writes // 10)
+        self.load.append(asyncio.create_task(self._write(*more, [], 0)))
+        return await self.recover("seconds to recover from the restore")
 
     async def check(self):
         world, stack = self.world, self.install.stack
@@ -183,7 +219,8 @@ class _Run:
             "tool writes": sum(writer.acknowledged for writer in self.writers.values()),
             "of them compare-and-set": sum(world.counters.values()),
             "subscribers": len(self.subscribers),
-            "updates checked": sum(len(reader.updates) for reader in self.subscribers),
+            "updates checked": self.figures.get("updates checked", 0)
+            + sum(len(reader.updates) for reader in self.subscribers),
             "entries taken over": sum(map(int, re.findall(r"took_over.* entries=(\d+)", stack.log_text()))),
         }
 

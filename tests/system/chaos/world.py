@@ -80,12 +80,13 @@ class World:
         self.receipts = defaultdict(set)  # original -> (space, id), as acknowledged
         self.counters = {}  # (space, key) -> acknowledged increments
         self.letters = defaultdict(list)  # space -> acknowledged sends
+        self.restores = 0
 
     def deliveries(self, count, copied):
         """`count` messages, in the order of arrival. With `copied`, some are redelivered, edited or deleted."""
         chance, start = self._random.random, datetime.now(UTC) - timedelta(days=30)
         timed = []
-        for n in range(count):
+        for n in range(len(self.statuses), len(self.statuses) + count):
             space, place = self._random.choice(SPACES), self._place()
             at = start + timedelta(seconds=n)
             first = {"channel": place.channel, "sender": place.sender, "group": place.group, "at": at}
@@ -109,6 +110,10 @@ class World:
             )
             for _ in range(count)
         ]
+
+    def reloads(self, place):
+        """How often a subscriber there may be told to reload."""
+        return any(place in person for person in self.linked_later) + self.restores
 
     def audience(self, place):
         if place is None:
