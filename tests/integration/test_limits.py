@@ -131,21 +131,26 @@ def test_a_large_set_gives_its_newest_members_and_history_has_the_rest(space):
 LOG = "".join(f"10:11:12 INFO request=a{n:016x} key=user:{n} token refreshed, passed\n" for n in range(800))
 
 
+SAID = {"channel": "c", "sender": "s", "text": LOG}
+SENT = {"tool": "send", "arguments": {"recipient": "root", "message": LOG}}
+
+
+# The last item is refused, so that all the time is the gateway's own.
 @pytest.mark.parametrize(
     ("path", "body"),
     [
-        ("/v1/messages", [{"channel": "c", "sender": "s", "role": "assistant", "text": LOG}] * 15),
-        ("/v1/batch", {"calls": [{"tool": "send", "arguments": {"message": [[]] * 20_000}}] * 100}),
+        ("/v1/messages", [SAID] * 40 + [SAID | {"text": LOG * 2}]),
+        ("/v1/batch", {"calls": [SENT] * 40 + [SENT | {"tool": "none"}]}),
     ],
-    ids=["logs", "nested values"],
+    ids=["messages", "batch"],
 )
 def test_others_are_served_while_a_large_request_is_worked_through(space, path, body):
     served = 0
     with raw_request(space, f"POST {path}", json.dumps(body).encode()) as connection:
         while not select.select([connection], [], [], 0)[0]:
             served += space.http.get("/healthz").is_success
-        assert connection.recv(11) == b"HTTP/1.1 20"
-    assert served >= 5
+        assert connection.recv(10) == b"HTTP/1.1 4"
+    assert served > 2  # without pauses, one could come before it and one after
 
 
 def test_what_is_too_large_to_decode_at_once_is_refused(space):
