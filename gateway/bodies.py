@@ -15,7 +15,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from factbus import _wire as wire
-from factbus.errors import Invalid, TooLarge
+from factbus.errors import FactbusError, Invalid, TooLarge
 from runtime.pacing import politely
 
 T = TypeVar("T")
@@ -35,13 +35,13 @@ async def cleaned(body: bytes) -> bytes:
     return b"".join([wire.clean(body[start:end]) async for start, end in politely(pairwise(ends))])
 
 
-def split(array: bytes | Raw, most: int, path: str = "$") -> list[Raw]:
-    """The items of a clean JSON array, not yet decoded."""
+def split(array: bytes | Raw, most: int, path: str = "$", error: type[FactbusError] = TooLarge) -> list[Raw]:
+    """The items of a clean JSON array, not yet decoded. More than `most` are an `error`."""
     with _naming(path):
         places = msgspec.structs.astuple(wire.decode_clean(array, _places(most + 1)))
     items = list(takewhile(len, places))
     if len(items) > most:
-        raise TooLarge(f"a list holds at most {most} items - at `{path}`")
+        raise error(f"a list holds at most {most} items - at `{path}`")
     return items
 
 

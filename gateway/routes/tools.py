@@ -46,7 +46,7 @@ class RawBatch(Struct, forbid_unknown_fields=True):
 async def batch(request: Call) -> Response[BatchResults]:
     """Several writes in one request. Each succeeds or fails by itself."""
     body = wire.decode_clean(await bodies.cleaned(await request.body()), RawBatch)
-    if not (calls := bodies.split(body.calls, MAX_BATCH, "$.calls")):
+    if not (calls := bodies.split(body.calls, MAX_BATCH, "$.calls", Invalid)):
         raise Invalid("`calls` is empty")
     results, commands, warnings = [BatchResult() for _ in calls], {}, {}
     writes = request.service.writes

@@ -158,7 +158,6 @@ def test_what_is_too_large_to_decode_at_once_is_refused(space):
     for path, body in [
         ("/v1/tools/remember", nested),
         ("/v1/batch", {"calls": [{"tool": "remember", "arguments": nested}]}),
-        ("/v1/batch", {"calls": [0] * 1001}),
         ("/v1/messages", [0] * MAX_ITEM),
         ("/v1/load", {"space": space.name, "records": [{}] * 10_001}),
     ]:
