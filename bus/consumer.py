@@ -35,7 +35,7 @@ E = TypeVar("E")
 T = TypeVar("T")
 Done = list[tuple[Entry, Forward | None]]
 
-READ = 480
+READ = 500
 MAX_HELD_BYTES = 64 * 2**20
 ATTEMPTS = 3
 ISOLATED = 4  # from this many crashes, suspects run one at a time, so that the guilty one is told apart

@@ -18,24 +18,13 @@ from bus.connection import BLOCK_MS, RawEntry, call, force, run
 from bus.sizes import SIZE
 from runtime.pages import PAGE_BYTES
 
-STEP = 32  # entries that are read without knowing their size
+SAMPLE = 32
 
 
 class Taken(NamedTuple):
     raw: RawEntry
     crashes: int
 
-
-_READ = f"""{SIZE}
-local found, bytes = {{}}, 0
-repeat
-  local read = redis.call('XREADGROUP', 'GROUP', ARGV[1], ARGV[2], 'COUNT', {STEP}, 'STREAMS', KEYS[1], '>')
-  for _, entry in ipairs(read and read[1][2] or {{}}) do
-    found[#found + 1], bytes = entry, bytes + size(entry)
-  end
-until not read or #found >= tonumber(ARGV[3]) or bytes >= {PAGE_BYTES}
-return found
-"""
 
 _TAKE = f"""{SIZE}
 local stream, group, me, lease, room = KEYS[1], ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
@@ -104,16 +93,18 @@ class Lease:
         await call(self._redis, "DEL", keys.lease(self._stream, self.consumer))
 
     async def read(self, most: int) -> list[RawEntry]:
-        """Waits a while for new entries. Of a backlog, it gives about `most` of them or a page of bytes."""
-        group = ("GROUP", self._group, self.consumer)
-        streams = await call(
-            self._redis, "XREADGROUP", *group, "COUNT", STEP, "BLOCK", BLOCK_MS, "STREAMS", self._stream, ">"
-        )
-        found: list[RawEntry] = streams[0][1] if streams else []
-        if len(found) == STEP and sum(len(fields.get(b"data", b"")) for _, fields in found) < PAGE_BYTES:
-            more = await run(self._redis, _READ, [self._stream], [self._group, self.consumer, most - STEP])
-            found += [_raw(*entry) for entry in more]
+        """Waits a while for new entries. Redis cannot read by size, so the first few say how many more will fit."""
+        found = await self._read("COUNT", SAMPLE, "BLOCK", BLOCK_MS)
+        if len(found) == SAMPLE:
+            largest = max(len(fields.get(b"data", b"")) for _, fields in found)
+            if (room := min(most, PAGE_BYTES // (largest + 1)) - SAMPLE) > 0:
+                found += await self._read("COUNT", room)
         return found
+
+    async def _read(self, *options: object) -> list[RawEntry]:
+        read = ("XREADGROUP", "GROUP", self._group, self.consumer, *options, "STREAMS", self._stream, ">")
+        streams = await call(self._redis, *read)
+        return streams[0][1] if streams else []
 
     async def take_over(self, room: int) -> list[Taken]:
         arguments = [self._group, self.consumer, keys.lease(self._stream, ""), room]
