@@ -16,7 +16,7 @@ from language.masking.looks import MASK
 from language.masking.requests import SECRETS, Request, asks_for_secret, request
 from language.masking.text import hidden
 from memory.audiences import chat_key, handle_key
-from runtime.pacing import paced
+from runtime.pacing import politely
 
 _EXPECTED_SECONDS = 3600  # for so long, even an ordinary word is taken for the answer
 _OPEN_SECONDS = 86_400
@@ -60,9 +60,9 @@ class _Open(NamedTuple):
 
 async def hide_answers(said: Sequence[tuple[str, Message]], records: Records) -> None:
     """Masks these admitted messages, each with its receipt's id, and keeps their chats' records."""
-    turns = [_read(receipt, message) async for receipt, message in paced(said) if message.text]
+    turns = [_read(receipt, message) async for receipt, message in politely(said) if message.text]
     chats = set()
-    async for turn in paced(turns):
+    async for turn in politely(turns):
         if turn.chat not in chats and _needs_record(turn):
             chats.add(turn.chat)
     if not chats:
@@ -71,7 +71,7 @@ async def hide_answers(said: Sequence[tuple[str, Message]], records: Records) ->
     marks = {chat: list(map(decode, stored)) for chat, stored in (await records.load(chats)).items()}
     added: dict[str, list[bytes]] = {}
     # Within a second, the list's own order says more than the times do.
-    async for turn in paced(sorted(turns, key=lambda turn: int(turn.at))):
+    async for turn in politely(sorted(turns, key=lambda turn: int(turn.at))):
         if turn.chat in marks:
             for mark in _take(turn, marks[turn.chat]):
                 added.setdefault(turn.chat, []).append(msgspec.json.encode(mark))
