@@ -1,6 +1,7 @@
 """The ASGI application and its server."""
 
 import socket
+import sys
 
 import structlog
 import uvicorn
@@ -82,6 +83,8 @@ class _Server(uvicorn.Server):
 
 
 async def serve(settings: Settings) -> None:
+    # While a thread masks a long text, the loop waits this long for Python's lock after each system call.
+    sys.setswitchinterval(0.001)
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
         listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)

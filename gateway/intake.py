@@ -21,7 +21,7 @@ from gateway.waiters import Waiters, indexed_name
 from language.intake import admit
 from language.masking.dialogue import hide_answers
 from memory.messages import Admitted, receipt_id, second_receipt_id
-from runtime.pacing import politely
+from runtime.pacing import aside_if_long, politely
 from storage import messages, vectors
 from storage.database import Database, Space
 
@@ -57,7 +57,8 @@ class Intake:
         async for position, message in politely(enumerate(said)):
             try:
                 # A microsecond apart, so that a list keeps its order.
-                times = admit(message, now + timedelta(microseconds=position))
+                accepted = now + timedelta(microseconds=position)
+                times = await aside_if_long(len(message.text or ""), partial(admit, message, accepted))
             except FactbusError as error:
                 raise type(error)(f"{error} - at `$[{position}]`" if len(said) > 1 else str(error)) from None
             receipt = receipt_id(

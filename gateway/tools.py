@@ -46,7 +46,7 @@ async def call(service: Service, caller: Caller, name: str, arguments: Placed) -
     """The tool's reply as JSON, and the `seq` that it stands at."""
     prepare(caller, arguments)
     if isinstance(arguments, Write):
-        warning = mask_write(arguments)
+        warning = await mask_write(arguments)
         reply = await service.writes.one(caller, name, arguments)
         return bytes(with_warning(reply.body, warning)), reply.seq
     answer, read, seq = await _read(service, caller, arguments)

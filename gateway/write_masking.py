@@ -5,6 +5,8 @@ import msgspec
 from factbus.errors import Invalid
 from factbus.tools import MAX_NAME
 from language.masking import MASK, is_secret, mask_value
+from runtime.pacing import aside_if_long
+from runtime.pages import json_size
 
 # Rewriting one of these could make two names one, so a write with a secret in it is refused.
 _NAMES = ("category", "key", "subject", "predicate", "display_name")
@@ -12,11 +14,17 @@ _VALUES = ("value", "message", "object", "source", "profile")
 _SHORT_VALUES = ("object", "source")
 
 
-def mask_write(write: msgspec.Struct, category: str | None = None, key: str | None = None) -> str | None:
+async def mask_write(
+    write: msgspec.Struct, category: str | None = None, key: str | None = None
+) -> str | None:
     """Masks the write's values, and returns the reply's warning if any changed.
 
     `category` and `key` are those of the fact, for a write that names it by its id.
     """
+    return await aside_if_long(json_size(write), lambda: _mask(write, category, key))
+
+
+def _mask(write: msgspec.Struct, category: str | None, key: str | None) -> str | None:
     for field in _NAMES:
         if is_secret(getattr(write, field, None) or ""):
             raise Invalid(

@@ -66,7 +66,7 @@ async def correct_fact(request: Call, id: str, data: Correction) -> Response[Rem
     write = _for_fact(request, id, data, Correct)
     # Whether a value is a secret can depend on its key, and it must be masked before it is queued.
     fact = await _corrected(request, write)
-    warning = mask_write(write, fact.category, fact.key)
+    warning = await mask_write(write, fact.category, fact.key)
     reply = await request.service.writes.one(request.caller, "correct", write)
     return respond(with_warning(reply.body, warning), reply.seq)
 

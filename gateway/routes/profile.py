@@ -28,7 +28,7 @@ async def update_profile(request: Call, data: ProfileUpdate) -> Profile:
     place_for(request.caller, None, shared=True)
     if data.profile is not msgspec.UNSET:
         wire.check_value(data.profile, "profile")
-    warning = mask_write(data)
+    warning = await mask_write(data)
     updated = await agents.update(request.space, request.caller.agent, data)
     if updated is None:
         raise Conflict("`if_version` is not the profile's current version")

@@ -55,7 +55,7 @@ async def batch(request: Call) -> Response[BatchResults]:
         try:
             arguments = tools.parse(call.tool, call.arguments)
             tools.prepare(request.caller, arguments)
-            warnings[position] = mask_write(arguments)
+            warnings[position] = await mask_write(arguments)
             commands[position] = writes.command(request.caller, call.tool, arguments)
         except FactbusError as error:
             results[position].error = Problem(error.code, str(error))

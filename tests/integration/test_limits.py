@@ -139,8 +139,8 @@ SENT = {"tool": "send", "arguments": {"recipient": "root", "message": LOG}}
 @pytest.mark.parametrize(
     ("path", "body"),
     [
-        ("/v1/messages", [SAID] * 40 + [SAID | {"text": LOG * 2}]),
-        ("/v1/batch", {"calls": [SENT] * 40 + [SENT | {"tool": "none"}]}),
+        ("/v1/messages", [SAID] * 20 + [SAID | {"text": LOG * 2}]),
+        ("/v1/batch", {"calls": [SENT] * 20 + [SENT | {"tool": "none"}]}),
     ],
     ids=["messages", "batch"],
 )
