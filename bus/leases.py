@@ -76,7 +76,7 @@ class Lease:
         self.seconds = seconds
         self.consumer = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(3)}"
 
-    async def join(self, waiting_for: str) -> None:
+    async def join(self, waiting_for: str = "") -> None:
         """A new group starts from the beginning, since entries may have come before it."""
         await self.renew(waiting_for)
         try:

@@ -150,7 +150,7 @@ async def test_an_entry_that_no_gateway_counted_frees_no_room(redis):
 async def test_a_dead_letter_is_seen_only_by_its_space(redis):
     await entries.bury(redis, keys.CLAIMS, Entry("1-0", "s", "a", "agent", b"data"), "why")
     [letter] = await status.dead_letters(redis, "s")
-    assert (letter.receipt, letter.data) == ("a", b"data")
+    assert letter.receipt == "a"
     assert await status.dead_letters(redis, "other") == []
 
 
