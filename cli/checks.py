@@ -102,7 +102,7 @@ async def workers(settings: Settings) -> str:
         stages = await status.stages(client, 0)
     if waiting := [f"{stage.name} waits: {stage.waiting_for}" for stage in stages if stage.waiting_for]:
         raise Unavailable("; ".join(waiting))
-    unneeded = {"commands"} if open_embedder(settings) else {"commands", "index"}
+    unneeded = {"commands"}
     needed = [stage for stage in stages if stage.name not in unneeded]
     if absent := [stage.name for stage in needed if not stage.consumers]:
         raise Unavailable(f"none is running for {', '.join(absent)}: start `factbus worker NAME` for each")

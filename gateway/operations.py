@@ -18,7 +18,7 @@ from storage import backfills, changes, messages, tiers, vectors
 async def space_status(service: Service, name: str) -> SpaceStatus:
     space, redis = service.database.space(name), service.redis
     seq = (await changes.newest(service.database, [name]))[name]
-    unembedded = await vectors.count_waiting(space, service.embedder.name) if service.embedder else 0
+    unembedded = await vectors.count_waiting(space, service.reader_name)
     return SpaceStatus(
         space=name,
         seq=seq,

@@ -34,6 +34,7 @@ class Service:
         self.database = Database(settings.database_url, connections=8)
         self.redis = connect(settings.redis_url)
         self.embedder = open_embedder(settings)
+        self.reader_name = self.embedder.name if self.embedder else "none"
         self.authenticator = Authenticator(self.database)
         self.viewpoints = Viewpoints(self.database)
         self.waiters = Waiters(self.redis)
@@ -41,8 +42,8 @@ class Service:
         self.intake = Intake(self.database, self.redis, self.waiters, settings.max_backlog)
         self.writes = Writes(self.redis, self.waiters)
         self.access_log = AccessLog(self.redis)
-        cache = IndexCache(self.database, self.fanout, self.embedder.name if self.embedder else None)
-        self.searcher = Searcher(cache, self.embedder)
+        cache = IndexCache(self.database, self.fanout, self.reader_name)
+        self.searcher = Searcher(self.database, cache, self.embedder, settings.zone)
         self.feeds: WeakSet[Feed] = WeakSet()
 
     @asynccontextmanager

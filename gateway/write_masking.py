@@ -34,7 +34,8 @@ def _mask(write: msgspec.Struct, category: str | None, key: str | None) -> str |
     key = key or getattr(write, "key", None) or getattr(write, "predicate", None)
     changed = []
     for field in _VALUES:
-        value = getattr(write, field, None)
+        if (value := getattr(write, field, msgspec.UNSET)) is msgspec.UNSET:
+            continue
         masked = mask_value(value) if field == "source" else mask_value(value, key, category)
         if masked != value:
             setattr(write, field, masked[:MAX_NAME] if field in _SHORT_VALUES else masked)

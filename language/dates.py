@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTHS = (
@@ -53,40 +53,6 @@ _UNTIL = re.compile(r"\b(?:until|till|til|through|thru) (?:the end of (?=\w+day)
 _SPAN = re.compile(rf"\bfor (?:the next|another) (?:({_COUNT}) )?(min|hour|day|week)(?:ute)?s?\b", re.I)
 _REST_OF = re.compile(r"\b(?:for the rest of|until(?: the)? end of)(?: the)? (day|today|week)\b", re.I)
 _SPANS = {"min": timedelta(minutes=1), "hour": timedelta(hours=1), "day": timedelta(1), "week": timedelta(7)}
-
-
-_DAY_OF_MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-_PERIODS = [
-    re.compile(rf"\b{pattern}\b")
-    for pattern in (
-        rf"{_YEAR}-(?P<month>\d\d)-(?P<day>\d\d)",
-        rf"{_DAY_OF_MONTH} ?(?:of )?(?P<month>{_MONTH})(?:,? ?{_YEAR})?",
-        rf"(?P<month>{_MONTH}) {_DAY_OF_MONTH}(?:,? ?{_YEAR})?",
-        rf"(?P<month>{_MONTH}),? {_YEAR}",
-        rf"(?:in|of|during|last|early|late|mid) (?P<month>{_MONTH})",  # alone, "may" and "June" are no dates
-        rf"(?:in|of|during) {_YEAR}",
-    )
-]
-
-
-def named_period(question: str, now: datetime) -> tuple[datetime, datetime] | None:
-    """The day, month or year that a question names. A date without a year is the latest such date."""
-    question = question.lower()
-    if recent := re.search(r"\b(?:yesterday|last week)\b", question):
-        return now - timedelta(days=2 if recent[0] == "yesterday" else 14), now
-    found = next(filter(None, (pattern.search(question) for pattern in _PERIODS)), None)
-    if found is None:
-        return None
-    year, month, day = map(found.groupdict().get, ("year", "month", "day"))
-    number = (
-        1 if not month else int(month) if month.isdigit() else [m[:3] for m in MONTHS].index(month[:3]) + 1
-    )
-    with suppress(ValueError):  # "February 30"
-        start = datetime(int(year or now.year), number, int(day or 1), tzinfo=UTC)
-        start = start.replace(year=start.year - (not year and start > now))
-        return start, start + timedelta(days=1 if day else 31 if month else 366)
-    return None
 
 
 def mentions_time(text: str) -> bool:

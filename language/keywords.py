@@ -28,7 +28,7 @@ def keywords(text: str) -> set[str]:
     if "'" in text or "’" in text:
         text = _CLITICS.sub(" ", text)
     found = {acronym.lower() for acronym in _ACRONYMS.findall(text)}
-    for word in words(text):
+    for word in set(words(text)):
         found.update(_short_word_terms(word) if len(word) <= _LONGEST_WORD else _word_terms(word))
     return found
 

@@ -2,10 +2,11 @@
 
 import re
 
-_ASCII_TOKEN = re.compile(r" ?[A-Z]?[a-z]{1,4}| ?[!-/:-~]|[\x00-\x7f]")
+_ASCII_TOKEN = re.compile(r" ?[A-Z]?[a-z]{1,8}| ?[A-Z]{1,3}|\d{1,3}| ?[!-/:-@\[-`{-~]{1,2}|\s+|[\x00-\x7f]")
 
 
 def estimate_tokens(text: str) -> int:
-    """A count on the high side of what common tokenizers give, in any script."""
-    # Beyond ASCII, a character costs a token for each UTF-8 byte after its first.
-    return max(len(_ASCII_TOKEN.findall(text)) + len(text.encode()) - len(text), len(text) // 4 + 1)
+    """Within about a tenth of common tokenizers' counts for chat and code, and never under a quarter of its length."""
+    # Beyond ASCII, a character costs half a token for each UTF-8 byte after its first.
+    beyond = len(text.encode(errors="replace")) - len(text)
+    return max(len(_ASCII_TOKEN.findall(text)) + (beyond + 1) // 2, (len(text) + 3) // 4)

@@ -4,6 +4,8 @@ import msgspec
 from msgspec import Struct, field
 
 from factbus.models import Fact, InboxMessage, Update, UpdateKind
+from memory.fold import State
+from memory.periods import Period
 
 
 class Route(Struct, omit_defaults=True):
@@ -16,6 +18,8 @@ class Route(Struct, omit_defaults=True):
     sessions: list[str] = []
     erasure_keys: list[str] = field(default_factory=list, name="about")  # erasing any of these blanks it
     blanked: list[int] = []  # earlier changes that have lost their words, and must leave the facts stream
+    periods: list[Period] = []
+    standing: bool | None = None
     fact: str | None = None  # the id of the fact whose words it holds
     jumped_from: int | None = None
 
@@ -44,12 +48,19 @@ class Log:
         *,
         erasure_keys: list[str] | None = None,
         fact: Fact | None = None,
-        sessions: list[str] | None = None,
+        state: State | None = None,
         message: InboxMessage | None = None,
         blanked: list[int] | None = None,
     ) -> int:
         self.seq += 1
-        route = Route(self.seq, kind, recipients, None, sessions or [], erasure_keys or [], blanked or [])
+        route = Route(self.seq, kind, recipients, None, [], erasure_keys or [], blanked or [])
+        if state:
+            fact, route.sessions, route.periods, route.standing = (
+                state.fact,
+                state.sessions,
+                state.periods,
+                state.standing,
+            )
         if fact:
             route.slot, route.fact = fact.slot, fact.id if fact.key else None
         update = msgspec.json.encode(Update(self.seq, kind, fact, message))

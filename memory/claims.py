@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from factbus.models import SPEAKER, Audience, Kind, Message, Place, Tier, Time, normalise
 from memory.audiences import FLEET, audience_of, chat_key, digest
 from memory.drafts import Draft
+from memory.periods import Period
 from memory.slots import Subject, as_text, with_subject
 
 _PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "¿¡’？。，", " "))
@@ -36,6 +37,9 @@ class Claim(Struct, kw_only=True, omit_defaults=True):
     relates: bool = False
     expires_at: Time | None = None
     pin: Tier | None = None
+    periods: list[Period] = []
+    standing: bool | None = None  # an extractor's opinion, or a tool's decision
+    only_standing: bool = False  # it decides that, and says nothing else
 
     agent: str
     source: str
@@ -94,6 +98,7 @@ def claims_of(
             retract=draft.retract,
             relates=draft.relates,
             expires_at=draft.expires_at,
+            standing=draft.standing or None,
             agent=agent,
             source=place.channel,
             speaker=(message.sender_name or place.sender) if place.group else None,

@@ -39,6 +39,7 @@ class Draft(Struct, omit_defaults=True):
     retract: bool = False  # empties the slot if it holds `value`, or whatever it holds if `value` is None
     relates: bool = False  # `value` names a thing, so the fact is an edge of the knowledge graph
     expires_at: datetime | None = None
+    standing: bool = False  # it surely bears on any turn; otherwise the index worker's classifier decides
 
 
 class KnownKey(Struct):

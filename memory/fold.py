@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from factbus.models import Fact, normalise
 from memory.audiences import Viewpoint, chat_key
 from memory.claims import Claim
+from memory.periods import Period, main_period
 from memory.slots import Slot, Subject, as_text
 
 MAX_SOURCES = 100
@@ -30,6 +31,8 @@ class State(Struct, kw_only=True, omit_defaults=True):
     # The keys of the groups that it came from, and of the people whose questions it quotes.
     origin_keys: list[str] = field(default_factory=list, name="witnesses")
     sessions: list[str] = []
+    periods: list[Period] = []
+    standing: bool | None = None  # as a tool has set it, for this version and the later ones
     writers: dict[str, datetime] = {}  # the agents behind it
 
     def holds(self, at: datetime) -> bool:
@@ -52,6 +55,9 @@ def versions(states: Iterable[State]) -> dict[int, Fact]:
 def step(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
     if claim.forgot_version:
         return _forget(state, claim, viewpoint)
+    if claim.only_standing and state:
+        decided = replace(state, last_order=claim.order, standing=claim.standing)
+        return replace(decided, fact=replace(state.fact, standing=bool(claim.standing)))
     if claim.retract:
         return _retract(state, claim, viewpoint)
     if state and state.holds(claim.at) and _repeats(claim, state.fact.value):
@@ -78,6 +84,7 @@ def _repeats(claim: Claim, value: Any) -> bool:
 def _begin(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
     previous = state.fact if state and state.fact.version else None
     place = claim.place if claim.audience != "fleet" else None
+    standing = _standing(state, claim)
     fact = Fact(
         id=claim.id,
         slot=state.fact.slot if state else Slot(viewpoint.audience, claim.topic).id,
@@ -100,6 +107,8 @@ def _begin(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
         written_by=claim.agent,
         source=claim.source,
         messages=_with([], claim.message),
+        standing=bool(claim.standing) if standing is None else standing,
+        when=main_period(claim.periods, claim.at),
     )
     return State(
         fact=fact,
@@ -110,6 +119,8 @@ def _begin(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
         speakers=_speakers([], claim),
         origin_keys=_origin_keys([], claim),
         sessions=_with([], claim.session),
+        periods=claim.periods,
+        standing=standing,
         writers={claim.agent: claim.at},
     )
 
@@ -119,8 +130,11 @@ def _repeat(state: State, claim: Claim) -> State:
     fuller = (
         claim.receipt and claim.speaker == state.fact.speaker and len(claim.text) > len(words(state.fact))
     )
+    standing = _standing(state, claim)
     fact = replace(
         state.fact,
+        standing=state.fact.standing or bool(claim.standing) if standing is None else standing,
+        when=main_period(claim.periods, claim.at) or state.fact.when,
         text=_text(claim) if fuller else state.fact.text,
         id=claim.id if claim.arrival < state.arrival else state.fact.id,
         channel=claim.place.channel if claim.place and claim.audience != "fleet" else None,
@@ -140,6 +154,8 @@ def _repeat(state: State, claim: Claim) -> State:
         speakers=_speakers(state.speakers, claim),
         origin_keys=_origin_keys(state.origin_keys, claim),
         sessions=_with(state.sessions, claim.session),
+        periods=claim.periods or state.periods,
+        standing=standing,
         writers={**state.writers, claim.agent: claim.at},
     )
 
@@ -164,6 +180,12 @@ def _forget(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
     wordless = _begin(None, claim, viewpoint)
     version = max(claim.forgot_version, state.fact.version if state else 0)
     return replace(wordless, fact=replace(wordless.fact, version=version), empty=True, speakers=[])
+
+
+def _standing(state: State | None, claim: Claim) -> bool | None:
+    if claim.receipt is None and claim.standing is not None:
+        return claim.standing
+    return state.standing if state else None
 
 
 def _text(claim: Claim) -> str:

@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from factbus.models import Message, Place, Status, Time
 from memory.audiences import chat_key, digest, origin_keys
 from memory.handles import usual_place
+from memory.periods import Period
 
 FAST_CLOCK = timedelta(days=1)
 """Two future times that are closer than this are taken to come from one fast clock."""
@@ -52,6 +53,8 @@ class StoredMessage(Struct, kw_only=True, omit_defaults=True):
     claims: list[tuple[str, str]] = []  # the topic and id of each
     future_at: Time | None = None  # the `at` that it stated, if that was still to come
     future_edit: Time | None = None  # the last such `edited_at`
+    periods: list[Period] = []  # the days that it is about, if it is only a turn
+    restored: bool = False  # an admin has undone its hiding, so it never counts as a request to forget again
     unseen_at: Time | None = None  # when it was accepted, if it deletes a message that has not arrived
 
     @property

@@ -1,8 +1,10 @@
 """The days that a statement is about."""
 
+from datetime import datetime
+
 from msgspec import Struct
 
-from factbus.models import Time
+from factbus.models import Time, When
 
 
 class Period(Struct, frozen=True, array_like=True):
@@ -15,3 +17,9 @@ class Period(Struct, frozen=True, array_like=True):
     start: Time
     end: Time
     weekdays: int = 0
+
+
+def main_period(periods: list[Period], said_at: datetime) -> When | None:
+    """A fact's `when`: the first period that was not over when it was said, or else the first."""
+    main = next((period for period in periods if period.end > said_at), periods[0] if periods else None)
+    return When(main.start, main.end) if main else None

@@ -72,3 +72,12 @@ class ChangePerson(PersonUpdate, kw_only=True):
     """A change to a person, with the handle from its URL."""
 
     handle: Handle
+
+
+class Hidden(Struct):
+    """The messages and claims that one request to forget took out, as they were."""
+
+    began: datetime
+    ended: datetime
+    messages: list[StoredMessage]
+    claims: list[Claim]

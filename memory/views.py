@@ -134,8 +134,7 @@ class Views:
                     kind,
                     item.recipients,
                     erasure_keys=erasure_keys(state),
-                    fact=state.fact,
-                    sessions=state.sessions,
+                    state=state,
                 )
             for row in item.rows:
                 row.seq = seq
@@ -171,9 +170,13 @@ def _difference(
     # A blanked change reads as a retraction, so what remains in its slot is told afresh.
     if seen is None or blanked or _identity(seen) != _identity(new):
         return "fact", new.state
-    if (seen.state.fact, seen.state.sessions) != (new.state.fact, new.state.sessions):
+    if _details(seen.state) != _details(new.state):
         return "amended", new.state
     return None
+
+
+def _details(state: State) -> tuple[object, ...]:
+    return state.fact, state.sessions, state.periods, state.standing
 
 
 def _identity(row: Row) -> tuple[str, list[str] | None]:

@@ -4,21 +4,39 @@ It sees a sentence's embedding and its words. Training on the spot suits it to a
 """
 
 import asyncio
+import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib.resources import files
-from itertools import pairwise
+from itertools import combinations_with_replacement, pairwise
 from zlib import crc32
 
 import numpy as np
 
-from language.words import is_unspaced, whole_words
+from language.wordlists import word_lists
+from language.words import folded, is_unspaced, whole_words
 from retrieval.embedders import Embedder, Vectors
 
-WORD_FEATURES = 4096
+WORD_FEATURES = 2**15
 WORD_WEIGHT = 1.0  # beside the embedding
-SMOOTHING = 1.0
+CUE_WEIGHT = 0.5
+SMOOTHING = 1.5
+STEPS = 20
 SHARPNESS = 7  # turns the regression's outputs into something near probabilities
+
+
+_CUES = {
+    name: re.compile(
+        "|".join(
+            re.escape(cue) if is_unspaced(cue) else rf"\b{re.escape(folded(cue))}\w*" for cue in sorted(cues)
+        )
+    )
+    for name, cues in word_lists(__package__).items()
+}
+
+
+# These are everyday words, and tell something only in a sentence about erasing.
+_ONLY_BESIDE = ("told", "asking", "pointing")
 
 
 class Classifier:
@@ -29,22 +47,31 @@ class Classifier:
         texts = [text for some in examples.values() for text in some]
         wanted = np.repeat(np.eye(len(examples), dtype=np.float32), list(map(len, examples.values())), axis=0)
         self._prior = wanted.mean(axis=0)
-        features = np.zeros((len(texts), WORD_FEATURES), np.float32)
-        for row, text in zip(features, texts, strict=True):
-            found = _word_features(text)
-            row[found] = WORD_WEIGHT / np.sqrt(len(found))
-        similarity = vectors @ vectors.T + features @ features.T
-        shares = np.linalg.solve(
-            similarity + SMOOTHING * np.eye(len(texts), dtype=np.float32), wanted - self._prior
+        found = [_word_features(text) for text in texts]
+        columns, weights = (
+            np.concatenate([one[0] for one in found]),
+            np.concatenate([one[1] for one in found]),
         )
-        self._by_meaning, self._by_word = vectors.T @ shares, features.T @ shares
+        rows = np.repeat(np.arange(len(texts)), [len(one[0]) for one in found])
+
+        def by_word(shares: Vectors) -> Vectors:
+            return np.bincount(columns, weights * shares[rows], WORD_FEATURES).astype(np.float32)
+
+        def predicted(shares: Vectors) -> Vectors:
+            from_words = np.bincount(rows, weights * by_word(shares)[columns]).astype(np.float32)
+            return vectors @ (shares @ vectors) + from_words + SMOOTHING * shares
+
+        # How much each example counts towards each label.
+        shares = [_solve(predicted, column) for column in (wanted - self._prior).T]
+        self._by_meaning = np.stack([one @ vectors for one in shares], axis=1)
+        self._by_word = np.stack([by_word(one) for one in shares], axis=1)
 
     def probabilities(self, texts: Sequence[str], vectors: Vectors) -> Vectors:
         """A row for each text, and a column for each label."""
         scores = vectors @ self._by_meaning + self._prior
         for row, text in zip(scores, texts, strict=True):
-            found = _word_features(text)
-            row += self._by_word[found].sum(axis=0) * (WORD_WEIGHT / np.sqrt(len(found)))
+            found, weights = _word_features(text)
+            row += weights @ self._by_word[found]
         odds = np.exp(SHARPNESS * scores)
         shares: Vectors = odds / odds.sum(axis=1, keepdims=True)
         return shares
@@ -62,10 +89,38 @@ def read_examples(name: str) -> dict[str, list[str]]:
     return {label: lines.strip().splitlines() for label, lines in listed.items()}
 
 
-def _word_features(text: str) -> list[int]:
-    """Words, their beginnings and pairs of them. Function words count: they tell an order from a statement."""
-    said = ["^"]
-    for word in whole_words(text[:500]):
+def _solve(multiply: Callable[[Vectors], Vectors], wanted: Vectors) -> Vectors:
+    """Conjugate gradients, which need no matrix of all the examples against each other."""
+    solution, rest, direction = np.zeros_like(wanted), wanted, wanted
+    for _ in range(STEPS):
+        product, size = multiply(direction), float(rest @ rest)
+        step = size / float(direction @ product)
+        solution, rest = solution + step * direction, rest - step * product
+        direction = rest + float(rest @ rest) / size * direction
+    return solution
+
+
+def cues(text: str) -> list[str]:
+    plain = folded(text).replace("’", "'")
+    return [name for name, pattern in _CUES.items() if pattern.search(plain)]
+
+
+def without_cues(text: str, names: Iterable[str]) -> str:
+    text = folded(text)
+    for name in names:
+        text = _CUES[name].sub(" ", text)
+    return text
+
+
+def _word_features(text: str) -> tuple[list[int], Vectors]:
+    """Words, their beginnings, pairs of them, and cues. Function words count: they tell an order from a statement."""
+    text, said = text[:500], ["^"]
+    for word in whole_words(text):
         said += word if is_unspaced(word) else ["0" if word.isdecimal() else word]
     features = {*said, *(word[:5] for word in said), *map(" ".join, pairwise(said)), "?" * ("?" in text)}
-    return list({crc32(feature.encode()) % WORD_FEATURES for feature in features})
+    weights = dict.fromkeys(features, WORD_WEIGHT / len(features) ** 0.5)
+    found = [name for name in cues(text) if name not in _ONLY_BESIDE or "erase" in cues(text)]
+    weights |= {f"{one}+{other}": CUE_WEIGHT for one, other in combinations_with_replacement(found, 2)}
+    return [crc32(feature.encode()) % WORD_FEATURES for feature in weights], np.array(
+        [*weights.values()], np.float32
+    )

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from factbus.errors import Unavailable
 from retrieval.foreign import is_foreign, spelling_vector
+from runtime.pages import read_up_to
 from runtime.settings import Settings
 
 if TYPE_CHECKING:
@@ -165,6 +166,7 @@ class _Embeddings(msgspec.Struct):
 class RemoteEmbedder(Embedder):
     """A model behind an OpenAI-compatible endpoint."""
 
+    LONGEST_REPLY = 32 * 2**20
     BATCH = 128
     TIMEOUT = 30
 
@@ -201,7 +203,8 @@ class RemoteEmbedder(Embedder):
         async with self._http.post(self._url, data=body, allow_redirects=False) as response:
             if response.status != 200:  # the body is left out, since it may quote the input
                 raise ValueError(f"the endpoint answered {response.status} {response.reason}")
-            items = msgspec.json.decode(await response.read(), type=_Embeddings).data
+            reply = await read_up_to(response.content.iter_any(), self.LONGEST_REPLY)
+        items = msgspec.json.decode(reply, type=_Embeddings).data
         if len(items) != len(texts):
             raise ValueError(f"the endpoint gave {len(items)} vectors for {len(texts)} texts")
         rows = [item.embedding for item in sorted(items, key=lambda item: item.index)]

@@ -2,22 +2,24 @@
 
 import math
 from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from language.dates import named_period
+from language.calendar.reader import read_periods
 from language.keywords import keywords
 from language.words import words
-from retrieval.index import Rows, Vector
+from retrieval.matrix import Rows, Vector
+from retrieval.passages import is_code
 from retrieval.pool import Mask, Pool
 from runtime.settings import DAY
 
 Scores = NDArray[np.float32]
 
-KEYWORD = 0.5  # points for a unit of BM25
+KEYWORD = 0.5  # points for a unit of keyword weight
 MOST_KEYWORD_POINTS = 10  # so that a long question's many words do not drown its meaning
-LENGTH_DAMPING = 0.3  # BM25's b, low since a longer message mostly says more
+LENGTH_DAMPING = 0.3  # low, since a longer message mostly says more
 UNSEEN_FACTS = 10  # added to the count, since a handful of facts cannot show that a word is common
 LEAST_SPREAD = 0.1  # of cosines, for the same reason
 SPEAKER = 3
@@ -28,8 +30,25 @@ FULL_LENGTH = 30
 AFTER = (0.3, 0.2)  # the share of a message's points that goes to the next one, and the one after
 BEFORE = (0.2, 0.1)
 
+PAUSE = 3600  # messages more seconds apart than this are not one conversation
 QUESTION_END = 500  # of a long question, this many characters count at each end
 _FIRST_PERSON = frozenset({"i", "me", "my", "mine"})
+
+
+class Question(NamedTuple):
+    text: str
+    vector: Vector | None
+    at: datetime  # in the asker's zone
+    asker: str | None = None  # the handle that "I" and "my" stand for
+
+
+def gist(query: str) -> str:
+    """A query without its pasted code, and of a long one only the ends, where people say what they want."""
+    if len(query) > 4 * QUESTION_END:
+        query = f"{query[: 2 * QUESTION_END]}\n{query[-2 * QUESTION_END :]}"
+    if "\n" in query:
+        query = "\n".join(line for line in query.splitlines() if not is_code(line)).strip() or query
+    return query if len(query) <= 2 * QUESTION_END else f"{query[:QUESTION_END]} {query[-QUESTION_END:]}"
 
 
 class Evidence:
@@ -38,9 +57,8 @@ class Evidence:
     def __init__(
         self, pool: Pool, live: Mask, question: str, vector: Vector | None, now: datetime, asker: str | None
     ) -> None:
-        if len(question) > 2 * QUESTION_END:
-            question = f"{question[:QUESTION_END]} {question[-QUESTION_END:]}"
         self.pool, self.question, self.terms = pool, question, keywords(question)
+        self.now = now
         self.count = int(np.count_nonzero(live))
         self.lengths = pool.column("length")
         self.cosines = pool.cosines(vector)
@@ -56,7 +74,8 @@ class Evidence:
         self.coverage = self.matched / (sum(self.weights.values()) or 1)
         self.points = self._fuse(live)
         self.by_named = pool.mask(("speaker", term) for term in self.terms)
-        self.favour = self._favour(now, asker)
+        self.periods = read_periods(question, now, question=True)
+        self.favour = self._favour(asker)
 
     def _fuse(self, live: Mask) -> Scores:
         usual_length = max(1.0, float(self.lengths[live].mean()))
@@ -73,28 +92,28 @@ class Evidence:
         points: Scores = (by_words + meaning).astype(np.float32, copy=False)
         return points
 
-    def _favour(self, now: datetime, asker: str | None) -> Scores:
+    def _favour(self, asker: str | None) -> Scores:
         """Points for being said by the person, and at the time, that the question names."""
         speakers = self.by_named
         if asker and not speakers.any() and _FIRST_PERSON.intersection(words(self.question)):
             speakers = self.pool.mask([("about", asker)])
         points: Scores = speakers * np.float32(SPEAKER)
-        if period := named_period(self.question, now):
-            at = self.pool.column("at")
-            points[(at >= period[0].timestamp() - DAY) & (at <= period[1].timestamp() + TOLD_WITHIN)] += (
-                PERIOD
+        for period in self.periods:
+            at, start, end = self.pool.column("at"), period.start.timestamp(), period.end.timestamp()
+            points[(at >= start - DAY) & (at <= end + TOLD_WITHIN) & (start < self.now.timestamp())] += (
+                PERIOD / len(self.periods)
             )
         return points
 
-    def scores(self, seeds: Rows, messages: Rows) -> Scores:
+    def scores(self, seeds: Rows) -> Scores:
         """Everything that speaks for each row. `seeds` are the best matches."""
         substance = LENGTH * np.sqrt(np.minimum(self.lengths, FULL_LENGTH))
-        scores: Scores = self.points + self.favour + substance + self._support(seeds, messages)
+        scores: Scores = self.points + self.favour + substance + self._support(seeds)
         return scores
 
-    def _support(self, seeds: Rows, messages: Rows) -> Scores:
+    def _support(self, seeds: Rows) -> Scores:
         """Points for standing near a seed's message: an answer often lacks the words of its question."""
-        before, after = self.pool.links()
+        (before, after), messages, times = self.pool.links, self.pool.messages, self.pool.message_times
         sources, which = np.unique(messages[seeds], return_inverse=True)
         strength = np.zeros(len(sources), np.float32)
         np.maximum.at(strength, which, self.points[seeds])
@@ -103,7 +122,7 @@ class Evidence:
             reached = sources
             for share in shares:
                 reached = links[reached]
-                support[reached] += share * strength
+                support[reached] += share * strength * (np.abs(times[reached] - times[sources]) <= PAUSE)
         # It closes part of the gap to the best match, so company alone never takes first place.
         best = max(1.0, float(strength.max()))
         points: Scores = np.minimum(support[messages] / best, 0.9) * np.clip(best - self.points, 0, best)

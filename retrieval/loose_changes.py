@@ -14,7 +14,7 @@ _CUES = keywords("left sold quit moved switched")
 
 def with_loose_changes(pool: Pool, wanted: Mask, rows: list[int]) -> list[int]:
     """The ranked rows, led by what was said later and may have ended the first of them."""
-    best = pool.entry(rows[0]).fact
+    best = pool.fact(rows[0])
     if best.key in _OF_EVENTS:
         find = _of_event
     elif best.kind == "value" and best.bare_category == SPEAKER and isinstance(best.value, str):
@@ -22,7 +22,7 @@ def with_loose_changes(pool: Pool, wanted: Mask, rows: list[int]) -> list[int]:
     else:
         return rows
     changes = find(pool, wanted & (pool.column("at") > best.at.timestamp()), best)
-    changes.sort(key=lambda row: (pool.entry(row).fact.at, pool.entry(row).fact.slot), reverse=True)
+    changes.sort(key=lambda row: (pool.fact(row).at, pool.fact(row).slot), reverse=True)
     return list(dict.fromkeys(changes + rows))
 
 
@@ -35,7 +35,7 @@ def _of_event(pool: Pool, later: Mask, fact: Fact) -> list[int]:
     return [
         row
         for row in rows.nonzero()[0].tolist()
-        if (entry := pool.entry(row)).fact.key in _OF_EVENTS and TELLS_OF_CHANGE.search(entry.words)
+        if pool.fact(row).key in _OF_EVENTS and TELLS_OF_CHANGE.search(pool.item(row).words)
     ]
 
 
@@ -46,7 +46,7 @@ def _of_value(pool: Pool, later: Mask, fact: Fact) -> list[int]:
     return [
         row
         for row in rows.nonzero()[0].tolist()
-        if (entry := pool.entry(row)).fact.kind == "note"
-        and entry.speaker == fact.speaker
-        and value & keywords(" ".join(_LEAVES.findall(entry.words)))
+        if pool.fact(row).kind == "note"
+        and pool.item(row).speaker == fact.speaker
+        and value & keywords(" ".join(_LEAVES.findall(pool.item(row).words)))
     ]

@@ -2,62 +2,119 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.index import Index, Item, Label, Rows, Vector
+from factbus.models import Fact
+from language.keywords import keywords
+from retrieval.index import Index, Term, found_by
+from retrieval.items import SORTS, Item, Sort
+from retrieval.matrix import Rows, Vector
+from retrieval.passages import LONGEST_TEXT
+from retrieval.readings import Reading
 
 Mask = NDArray[np.bool_]
 
 
 class Pool:
-    """Rows, and the numbers of messages, run on from one index to the next."""
+    """Rows, and the numbers of messages, run on from one index to the next. It is for one read only."""
 
     def __init__(self, indexes: Sequence[Index]) -> None:
-        self._indexes = indexes
-        *self._starts, self.size = accumulate((len(index.entries) for index in indexes), initial=0)
-        self._first_messages = list(accumulate((len(index.timeline.after) for index in indexes), initial=0))
+        self._indexes = [index for index in indexes if len(index)] or [Index()]
+        *self._starts, self.size = accumulate((len(index.items) for index in self._indexes), initial=0)
+        self._first_messages = list(
+            accumulate((len(index.timeline.after) for index in self._indexes), initial=0)
+        )
+        self._columns: dict[str, NDArray[np.float64]] = {}
+        self._keywords: dict[int, set[str]] = {}
 
-    def entry(self, row: int) -> Item:
+    def item(self, row: int) -> Item:
         place = bisect_right(self._starts, row) - 1
-        return self._indexes[place].entry(row - self._starts[place])
+        return self._indexes[place].item(row - self._starts[place])
 
-    def vector(self, row: int) -> Vector | None:
+    def fact(self, row: int) -> Fact:
+        fact = self.item(row).fact
+        assert fact, "the row is a turn"
+        return fact
+
+    def reading(self, row: int) -> Reading | None:
         place = bisect_right(self._starts, row) - 1
-        return self._indexes[place].vector(row - self._starts[place])
+        return self._indexes[place].reading(row - self._starts[place])
+
+    def keywords(self, row: int) -> set[str]:
+        if row not in self._keywords:
+            item = self.item(row)
+            self._keywords[row] = (
+                found_by(item) if len(item.words) < LONGEST_TEXT else keywords(item.words[:LONGEST_TEXT])
+            )
+        return self._keywords[row]
+
+    def vectors(self, rows: Rows) -> Vector:
+        """Zeros stand for the rows that have none yet."""
+        found = []
+        for index, start in zip(self._indexes, self._starts, strict=True):
+            theirs = (rows >= start) & (rows < start + len(index.items))
+            found.append((theirs, index.vectors(rows[theirs] - start)))
+        vectors = np.zeros((len(rows), max(some.shape[1] for _, some in found)), np.float32)
+        for theirs, some in found:
+            if some.shape[1] == vectors.shape[1]:
+                vectors[theirs] = some
+        return vectors
 
     def column(self, name: str) -> NDArray[np.float64]:
-        return _join([index.column(name) for index in self._indexes])
+        if name not in self._columns:
+            self._columns[name] = _join([index.column(name) for index in self._indexes])
+        return self._columns[name]
+
+    def of_sort(self, sort: Sort) -> Mask:
+        mask: Mask = self.column("sort") == SORTS.index(sort)
+        return mask
 
     def cosines(self, vector: Vector | None) -> Vector:
         return _join([index.cosines(vector) for index in self._indexes])
 
-    def rows(self, label: Label) -> Rows:
-        return self._numbered(lambda index: index.rows(label), self._starts)
+    def rows(self, term: Term) -> Rows:
+        return self._numbered(lambda index: index.rows(term), self._starts)
 
     def rows_named(self, part: str) -> Rows:
         return self._numbered(lambda index: index.rows_named(part), self._starts)
 
-    def mask(self, labels: Iterable[Label]) -> Mask:
-        """Which rows have any of the labels."""
+    def mask(self, terms: Iterable[Term]) -> Mask:
+        """Which rows have any of the terms."""
         mask = np.zeros(self.size, bool)
-        for label in labels:
-            mask[self.rows(label)] = True
+        for term in terms:
+            mask[self.rows(term)] = True
         return mask
 
+    @cached_property
+    def periods(self) -> tuple[Rows, NDArray[np.float64], NDArray[np.float64], NDArray[Any]]:
+        """For every period: its row, start, end and weekdays."""
+        start, end, weekdays = (
+            _join([index.period_column(name) for index in self._indexes])
+            for name in ("start", "end", "weekdays")
+        )
+        return self._numbered(lambda index: index.period_column("row"), self._starts), start, end, weekdays
+
+    @cached_property
     def messages(self) -> Rows:
         """Each row's message."""
         return self._numbered(lambda index: index.column("message"), self._first_messages)
 
+    @cached_property
     def links(self) -> tuple[Rows, Rows]:
         """For each message, the one before and the one after. A missing one is a number that no row has."""
         return (
             self._numbered(lambda index: np.array(index.timeline.before), self._first_messages),
             self._numbered(lambda index: np.array(index.timeline.after), self._first_messages),
         )
+
+    @cached_property
+    def message_times(self) -> NDArray[np.float64]:
+        return _join([np.array(index.timeline.times) for index in self._indexes])
 
     def _numbered(self, read: Callable[[Index], NDArray[Any]], starts: list[int]) -> Rows:
         pairs = zip(self._indexes, starts, strict=False)

@@ -3,9 +3,12 @@
 import re
 from functools import cache
 
+import numpy as np
+
 from language.keywords import keywords
 from retrieval.evidence import Evidence
-from retrieval.index import Item, found_by
+from retrieval.index import found_by
+from retrieval.items import Item
 
 WINDOW = 10  # only this many top places are reordered
 ALIKE = 0.2  # the least cosine between two notes on one thing
@@ -29,10 +32,10 @@ def newer_first(evidence: Evidence, rows: list[int]) -> list[int]:
         return rows
     pool, waiting = evidence.pool, rows[:WINDOW]
     placed: list[int] = []
-    facts = {row: pool.entry(row).fact for row in waiting}
+    facts = {row: pool.fact(row) for row in waiting}
     points = {row: float(evidence.points[row]) for row in waiting}
     field = max(0, sorted(points.values())[-FIELD]) if len(points) >= FIELD else 0
-    found = cache(lambda row: found_by(pool.entry(row)))
+    found = cache(lambda row: found_by(pool.item(row)))
 
     def updates(new: int, old: int) -> bool:
         return (
@@ -42,7 +45,7 @@ def newer_first(evidence: Evidence, rows: list[int]) -> list[int]:
             and points[new] >= min(field + LEAD * (points[old] - field), LEVEL * points[old])
             and evidence.favour[new] >= evidence.favour[old]
             and _alike(evidence, new, old)
-            and not _lookalike(evidence.terms, pool.entry(new), found(new), pool.entry(old), found(old))
+            and not _lookalike(evidence.terms, pool.item(new), found(new), pool.item(old), found(old))
         )
 
     while waiting:
@@ -53,8 +56,8 @@ def newer_first(evidence: Evidence, rows: list[int]) -> list[int]:
 
 
 def _alike(evidence: Evidence, new: int, old: int) -> bool:
-    first, second = evidence.pool.vector(new), evidence.pool.vector(old)
-    return first is None or second is None or len(first) != len(second) or float(first @ second) >= ALIKE
+    first, second = evidence.pool.vectors(np.array([new, old]))
+    return not (first.any() and second.any()) or float(first @ second) >= ALIKE
 
 
 def _lookalike(asked: set[str], newer: Item, new: set[str], older: Item, old: set[str]) -> bool:

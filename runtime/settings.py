@@ -3,6 +3,7 @@
 import math
 import os
 from datetime import tzinfo
+from functools import cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -71,6 +72,11 @@ _USUAL_VARIABLES = {
 
 def variable(setting: str) -> str:
     return _USUAL_VARIABLES.get(setting, f"FACTBUS_{setting.upper()}")
+
+
+@cache
+def default_zone() -> tzinfo:
+    return read_options().zone
 
 
 def database_url() -> str:

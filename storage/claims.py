@@ -89,3 +89,15 @@ async def of_messages(space: Space, stored: Iterable[StoredMessage]) -> list[Cla
         filed=as_json(filed),
     )
     return [_decode(body) for (body,) in found]
+
+
+async def page(space: Space, after: list[str], limit: int) -> list[Claim]:
+    """All of a space's claims, past a home, topic and id."""
+    found = await space.rows(
+        """SELECT body::text FROM factbus.claims
+           WHERE space = %(space)s AND (home, topic, id) > (%(home)s, %(topic)s, %(id)s)
+           ORDER BY home, topic, id LIMIT %(limit)s""",
+        limit=limit,
+        **dict(zip(("home", "topic", "id"), after or ["", "", ""], strict=True)),
+    )
+    return [_decode(body) for (body,) in found]

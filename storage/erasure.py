@@ -70,6 +70,8 @@ async def remove_records(transaction: Transaction, keys: list[str]) -> None:
     await transaction.rows(
         """WITH audit AS (
                DELETE FROM factbus.audit WHERE space = %(space)s AND (%(all)s OR erasure_keys && %(keys)s::text[])),
+           hidden AS (
+               DELETE FROM factbus.hidden WHERE space = %(space)s AND (%(all)s OR erasure_keys && %(keys)s::text[])),
            words AS (
                DELETE FROM factbus.removed_words
                WHERE space = %(space)s AND (%(all)s OR erasure_keys && %(keys)s::text[])),

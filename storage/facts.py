@@ -48,13 +48,6 @@ async def by_id(space: Space, fact_id: str, audiences: list[str], now: datetime)
     return decode(found)[0] if found else None
 
 
-async def page(space: Space, audience: str, after: tuple[str, str], limit: int, now: datetime) -> list[Row]:
-    """As `page_of_audience`, with no bound on bytes: fewer than `limit` means that there are no more."""
-    return decode(
-        await space.rows(_OF_AUDIENCE, audience=audience, topic=after[0], slot=after[1], limit=limit, now=now)
-    )
-
-
 async def page_of_audience(
     space: Space, audience: str, after: tuple[str, str], limit: int, now: datetime
 ) -> Page[Row]:

@@ -39,3 +39,17 @@ async def since(space: Space, homes: Collection[str], removed_at: datetime) -> l
 def _id(statement: RemovedWords) -> str:
     moment = statement.said_at if statement.said_at == statement.removed_at else None
     return digest(*map(str, (*statement.keywords, statement.needed, statement.forgotten, moment)))
+
+
+async def remove(
+    transaction: Transaction, start: datetime, end: datetime, said: Collection[datetime]
+) -> None:
+    """Take back what was recorded, between those times, of statements that were made at the times in `said`."""
+    await transaction.rows(
+        """DELETE FROM factbus.removed_words
+           WHERE space = %(space)s AND said_at = ANY (%(said)s::timestamptz[])
+             AND (removed_at BETWEEN %(start)s AND %(end)s OR removed_at = said_at)""",
+        start=start,
+        end=end,
+        said=list(said),
+    )

@@ -11,13 +11,13 @@ from bus.secret_requests import SecretRequests
 from bus.stage import Stage
 from factbus import _wire as wire
 from factbus.models import Message, Status
+from language.blocks import strip_blocks
 from language.intake import admit
 from language.masking import mask
 from language.masking.dialogue import hide_answers
 from language.noise.addressees import is_put_to
 from language.noise.filter import is_question, noise_reason
 from memory.messages import Admitted, receipt_id
-from retrieval.block import strip_blocks
 from runtime.logs import trace
 from runtime.pacing import paced
 

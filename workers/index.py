@@ -1,4 +1,4 @@
-"""The index stage: embeds facts, off the push path.
+"""The index stage: embeds and classifies facts and turns, off the push path.
 
 The facts stream only wakes it. Postgres records how far each space has been embedded, so it catches up
 after any outage. When the embedder changes, it leaves the older facts to a backfill.
@@ -19,12 +19,11 @@ from bus.locks import Locks
 from bus.stage import Stage
 from factbus._backoff import Backoff
 from factbus.errors import Unavailable
-from memory.fold import words
-from retrieval.embedders import Embedder
+from retrieval.readings import Reader
 from storage import vectors
-from storage.database import Database, Space
-
-BATCH = 128
+from storage.database import Database
+from workers.reading import Batch
+from workers.resolver.unit_of_work import unit_of_work
 
 log = structlog.get_logger()
 
@@ -33,10 +32,10 @@ class Indexer(Stage[None]):
     stream = keys.FACTS
     disposable = True
 
-    def __init__(self, database: Database, redis: Redis, embedder: Embedder, lease: float) -> None:
+    def __init__(self, database: Database, redis: Redis, reader: Reader, lease: float) -> None:
         self._database = database
         self._redis = redis
-        self._embedder = embedder
+        self._reader = reader
         self._lease = lease
         self._locks = Locks(redis, lease)
         self._woken = asyncio.Event()
@@ -54,8 +53,8 @@ class Indexer(Stage[None]):
         while True:
             self._woken.clear()
             try:
-                await self._embedder.load()
-                spaces = await vectors.behind(self._database, self._embedder.name)
+                await self._reader.load()
+                spaces = await vectors.behind(self._database, self._reader.name)
                 more = any([await self._advance(space) for space in spaces])
                 self._trouble = None
                 backoff.reset()
@@ -82,7 +81,7 @@ class Indexer(Stage[None]):
                             self._redis,
                             "SET",
                             keys.EMBEDDING,
-                            self._embedder.name,
+                            self._reader.name,
                             "PX",
                             int(self._lease * 1000),
                         )
@@ -94,7 +93,7 @@ class Indexer(Stage[None]):
     async def _advance(self, behind: vectors.Behind) -> bool:
         """Embed one batch of a space, and say whether more is waiting."""
         name, last_embedder, indexed, seq, start = behind
-        lock, space, embedder = keys.lock(f"index:{name}"), self._database.space(name), self._embedder.name
+        lock, space, embedder = keys.lock(f"index:{name}"), self._database.space(name), self._reader.name
         if last_embedder not in (None, embedder):
             async with self._database.write(name) as transaction:
                 await vectors.change_embedder(transaction, embedder)
@@ -102,21 +101,12 @@ class Indexer(Stage[None]):
         if not await self._locks.take(lock):
             return False
         async with self._locks.renewing(lock):
-            by_seq, reached = await embed_batch(space, self._embedder, indexed, seq)
-            async with self._database.write(name) as transaction:
-                if transaction.start != start:  # a restore may have brought back facts that the batch lacks
-                    reached = 0
-                await vectors.save(transaction, embedder, by_seq, reached)
+            batch = Batch(space, self._reader)
+            await batch.read(indexed, seq)
+            async with unit_of_work(self._database, self._redis, name) as work:
+                # A restore may have brought back facts that the batch lacks.
+                reached = batch.reached if work.transaction.start == start else 0
+                await batch.save(work, reached)
         await call(self._redis, "PUBLISH", channel(self._redis, keys.INDEXED), f"{name} {reached}")
         await call(self._redis, "DEL", lock)
-        return reached < transaction.seq
-
-
-async def embed_batch(
-    space: Space, embedder: Embedder, after: int, until: int
-) -> tuple[dict[int, bytes], int]:
-    """Vectors for the next facts that lack one, by their `seq`, and the `seq` that this reaches."""
-    rows = await vectors.lacking(space, embedder.name, after, until, BATCH)
-    embedded = await embedder.embed([words(row.state.fact) for row in rows])
-    by_seq = {row.seq: vector.astype("<f2").tobytes() for row, vector in zip(rows, embedded, strict=True)}
-    return by_seq, rows[-1].seq if len(rows) == BATCH else until
+        return reached < work.log.seq

@@ -71,15 +71,15 @@ class _Process:
 
     async def index(self) -> None:
         from retrieval.embedders import open_embedder
+        from retrieval.readings import Reader
         from workers.index import Indexer
 
-        embedder = open_embedder(self.settings)
-        log.info("embedder", active=embedder.name if embedder else "none")
-        if embedder:
-            self.stack.push_async_callback(embedder.close)
-            indexer = Indexer(await self.database(), self.redis, embedder, self.settings.lease)
-            self.stages.append(indexer)
-            self.loops += indexer.work(), indexer.report()
+        reader = Reader(open_embedder(self.settings))
+        log.info("embedder", active=reader.name)
+        self.stack.push_async_callback(reader.close)
+        indexer = Indexer(await self.database(), self.redis, reader, self.settings.lease)
+        self.stages.append(indexer)
+        self.loops += indexer.work(), indexer.report()
 
     async def jobs(self) -> None:
         from workers.jobs.queue import Jobs

@@ -1,10 +1,11 @@
-"""python -m benchmarks.quality DATA_FOLDER"""
+"""python -m benchmarks.quality DATA_FOLDER..."""
 
 import argparse
 import os
 from contextlib import ExitStack
 from pathlib import Path
 
+from benchmarks.quality.diaries import changes, diaries, padded_diaries, technical
 from benchmarks.quality.filtering import msc, nps_chat, sgd, xdailydialog
 from benchmarks.quality.retrieval import locomo, longmemeval, prefeval
 from benchmarks.quality.run import Absent, Run
@@ -12,7 +13,22 @@ from cli.local.throwaway import throwaway
 from factbus import Client
 from factbus.errors import FactbusError
 
-MEASURES = {m.__name__: m for m in (locomo, longmemeval, prefeval, nps_chat, sgd, msc, xdailydialog)}
+MEASURES = {
+    measure.__name__: measure
+    for measure in (
+        diaries,
+        padded_diaries,
+        changes,
+        technical,
+        locomo,
+        longmemeval,
+        prefeval,
+        nps_chat,
+        sgd,
+        msc,
+        xdailydialog,
+    )
+}
 
 
 def main() -> None:
@@ -20,14 +36,20 @@ def main() -> None:
         prog="python -m benchmarks.quality",
         description="Score Factbus on public data: on FACTBUS_URL if it is set, else on a throwaway server.",
     )
-    parser.add_argument("folder", type=Path, help="the data, laid out as docs/quality.md says")
+    parser.add_argument(
+        "folders",
+        nargs="+",
+        type=Path,
+        help="laid out as docs/quality.md says; the first to have a file counts",
+    )
     parser.add_argument("--only", nargs="+", choices=MEASURES, default=MEASURES, help="the data sets to run")
     arguments = parser.parse_args()
-    if not arguments.folder.is_dir():
-        parser.error(f"{arguments.folder} is not a folder")
+    for folder in arguments.folders:
+        if not folder.is_dir():
+            parser.error(f"{folder} is not a folder")
     try:
         with ExitStack() as stack:
-            run = Run(stack.enter_context(_client(stack)), arguments.folder)
+            run = Run(stack.enter_context(_client(stack)), arguments.folders)
             for name in arguments.only:
                 try:
                     MEASURES[name](run)

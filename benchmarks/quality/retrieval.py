@@ -2,11 +2,12 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Set
 from datetime import UTC, datetime, timedelta
 from statistics import quantiles
 
 from benchmarks.quality.run import Row, Run, report, report_kept, utc
-from factbus.models import Fact
+from factbus.models import Fact, Part
 
 # Written for this run, by a model: questions that no one's preferences bear on.
 GENERAL_QUESTIONS = (
@@ -54,20 +55,21 @@ def locomo(run: Run) -> None:
         facts = run.client.search(question["question"], place=place, limit=10)
         seconds.append(time.perf_counter() - start)
         searched[question["conv"]].append(_recall(question, facts))
-        in_context.append(_recall(question, run.client.context(question["question"], place=place).facts))
-    report("LoCoMo: evidence recall@10", (score for scores in searched.values() for score in scores), "76%")
+        context = run.client.context(question["question"], place)
+        in_context.append(_recall(question, context.facts, {turn.id for turn in context.turns}))
+    report("LoCoMo: evidence recall@10", (score for scores in searched.values() for score in scores), "82%")
     for conversation, scores in searched.items():
         report(f"  {conversation}", scores)
-    report("LoCoMo: evidence in the context", in_context)
+    report("LoCoMo: evidence in the context", in_context, "80%")
     percentiles = quantiles(seconds, n=100)
     print(
         f"LoCoMo: search takes {percentiles[49] * 1000:.1f} ms at p50, {percentiles[94] * 1000:.1f} ms at p95"
     )
 
 
-def _recall(question: Row, facts: list[Fact]) -> float:
+def _recall(question: Row, facts: list[Fact], turns: Set[str | None] = frozenset()) -> float:
     evidence = set(question["evidence"])
-    return len(evidence & {message for fact in facts for message in fact.messages}) / len(evidence)
+    return len(evidence & {*turns, *(message for fact in facts for message in fact.messages)}) / len(evidence)
 
 
 def longmemeval(run: Run) -> None:
@@ -103,8 +105,9 @@ def prefeval(run: Run) -> None:
         ]
     )
 
-    def context(person: int, question: str) -> list[Fact]:
-        return run.client.context(question, place=run.place(f"pref-{person % len(people)}")).facts
+    def context(person: int, question: str, *include: Part) -> list[Fact]:
+        place = run.place(f"pref-{person % len(people)}")
+        return run.client.context(question, place, include=include or None).facts
 
     found = (
         any(topic in fact.messages for fact in context(n, row["question"]))
@@ -112,11 +115,13 @@ def prefeval(run: Run) -> None:
         for n, row in enumerate(rows)
     )
     report("PrefEval: the preference is in the context", found, "88%")
-    general = (not context(n, question) for n in people for question in GENERAL_QUESTIONS)
-    report("PrefEval: empty for general questions", general, "90%")
+    general = (not context(n, question, "relevant") for n in people for question in GENERAL_QUESTIONS)
+    report("PrefEval: `relevant` is empty for general questions", general, "90%")
     _report_other_topics(run, topics)
-    others = (not context(n, row["question"]) for n, row in enumerate(run.read("locomo/qa.jsonl")))
-    report("PrefEval: empty for LoCoMo's questions", others, "90%")
+    others = (
+        not context(n, row["question"], "relevant") for n, row in enumerate(run.read("locomo/qa.jsonl"))
+    )
+    report("PrefEval: `relevant` is empty for LoCoMo's questions", others, "90%")
 
 
 def _report_other_topics(run: Run, topics: dict[str, list[Row]]) -> None:
@@ -130,8 +135,8 @@ def _report_other_topics(run: Run, topics: dict[str, list[Row]]) -> None:
         ]
     )
     empty = (
-        not run.client.context(row["question"], place=run.place(f"without-{topic}")).facts
+        not run.client.context(row["question"], run.place(f"without-{topic}"), include=["relevant"]).facts
         for topic, rows in topics.items()
         for row in rows
     )
-    report("PrefEval: empty when only other topics are known", empty)
+    report("PrefEval: `relevant` is empty when only other topics are known", empty)

@@ -23,17 +23,24 @@ class Absent(Exception):
 class Run:
     """Talks on a channel of its own, so that two runs on one server never meet."""
 
-    def __init__(self, client: Client, folder: Path) -> None:
+    def __init__(self, client: Client, folders: list[Path]) -> None:
         self.client = client
-        self._folder = folder
+        self._folders = folders
         self._channel = f"quality-{secrets.token_hex(4)}"
 
     def read(self, name: str) -> list[Row]:
-        path = self._folder / name
-        if not path.is_file():
-            raise Absent(name)
-        with path.open(encoding="utf-8-sig") as lines:
+        with self._find(name)[0].open(encoding="utf-8-sig") as lines:
             return [json.loads(line) for line in lines if line.strip()]
+
+    def read_all(self, pattern: str) -> list[Any]:
+        return [json.loads(path.read_bytes()) for path in self._find(pattern)]
+
+    def _find(self, pattern: str) -> list[Path]:
+        """In the first folder that has any."""
+        for folder in self._folders:
+            if paths := sorted(folder.glob(pattern)):
+                return paths
+        raise Absent(pattern)
 
     def place(self, sender: str, group: str | None = None) -> Place:
         return Place(self._channel, sender, group)

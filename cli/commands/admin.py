@@ -26,6 +26,9 @@ def register(commands: Commands) -> None:
     parser.add_argument("--group", help="the chat's id on that channel")
     parser.add_argument("--space", help="the name of the token's own space")
 
+    parser = with_json(command(commands, "restore", restore))
+    parser.add_argument("receipt", help="of the request; `factbus audit --action hide` lists them")
+
     parser = command(commands, "export", export)
     parser.add_argument(
         "handle", nargs="?", metavar="CHANNEL:SENDER", help="one person, instead of the space"
@@ -75,6 +78,13 @@ def erase(arguments: argparse.Namespace) -> None:
     matched = f"erased {erased.messages} messages and {erased.claims} claims"
     nobody = "matched nobody: no message or claim was stored under that name, so check its spelling"
     show(arguments, erased, matched if erased.messages or erased.claims else nobody)
+
+
+def restore(arguments: argparse.Namespace) -> None:
+    """put back what a person's request to forget has hidden"""
+    with connect() as client:
+        count = client.restore(arguments.receipt)
+    show(arguments, {"messages": count}, f"restored {count} messages")
 
 
 def export(arguments: argparse.Namespace) -> None:

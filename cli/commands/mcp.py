@@ -53,7 +53,13 @@ async def _run(tool: str, fields: dict[str, Any]) -> object:
         if tool != "context":
             return await client.call(tool, fields)
         request = wire.convert(fields, ContextRequest)
-        return await client.context(request.query, session=request.session, budget=request.budget)
+        return await client.context(
+            request.query,
+            session=request.session,
+            budget=request.budget,
+            at=request.at,
+            include=request.include,
+        )
 
 
 async def _lines() -> AsyncIterator[str]:

@@ -2,13 +2,14 @@
 
 import argparse
 import sys
+from typing import get_args
 
 import msgspec
 
 from cli.commands.tools import json_or_text
 from cli.common import Commands, as_text, command, connect, fact_line, place_of, show, with_json, with_place
 from factbus import _wire as wire
-from factbus.models import Update
+from factbus.models import Part, Update
 
 
 def register(commands: Commands) -> None:
@@ -18,12 +19,15 @@ def register(commands: Commands) -> None:
     parser.add_argument("--at", help="when it was said, in RFC 3339 with a zone")
     parser.add_argument("--sender-name", help="shown before the speaker's facts in a group")
     parser.add_argument("--session", help="names the transcript that it is part of")
+    parser.add_argument("--role", choices=["user", "assistant"], default="user", help="who said it")
     parser.add_argument("--no-wait", action="store_true", help="return once it is accepted")
 
     parser = with_json(with_place(command(commands, "context", context)))
-    parser.add_argument("query")
+    parser.add_argument("query", nargs="?", help="needless with `--include standing`")
+    parser.add_argument("--at", help="the time of the question, in RFC 3339 with a zone")
+    parser.add_argument("--include", action="append", choices=get_args(Part), help="only this part")
     parser.add_argument("--session", help="leave out what was learned in this session")
-    parser.add_argument("--budget", type=int, help="the most tokens to spend (default 400)")
+    parser.add_argument("--budget", type=int, help="the most tokens to spend (default 600)")
 
     for name, run in (("facts", facts), ("watch", watch)):
         parser = with_json(with_place(command(commands, name, run)))
@@ -32,7 +36,10 @@ def register(commands: Commands) -> None:
 
     parser = with_json(with_place(command(commands, "correct", correct)))
     parser.add_argument("id")
-    parser.add_argument("value", type=json_or_text)
+    parser.add_argument("value", nargs="?", type=json_or_text, default=msgspec.UNSET)
+    parser.add_argument(
+        "--standing", action=argparse.BooleanOptionalAction, help="whether it is in every context"
+    )
     parser.add_argument("--shared", action="store_true", help="it is a fleet fact")
 
     parser = with_json(command(commands, "profile", profile))
@@ -43,7 +50,7 @@ def register(commands: Commands) -> None:
 
 def say(arguments: argparse.Namespace) -> int:
     """publish a message, and print its receipt"""
-    names = ("channel", "sender", "group", "text", "id", "at", "sender_name", "session")
+    names = ("channel", "sender", "group", "text", "id", "at", "sender_name", "session", "role")
     with connect() as client:
         [receipt] = client.publish(
             {name: getattr(arguments, name) for name in names}, wait=not arguments.no_wait
@@ -59,7 +66,12 @@ def context(arguments: argparse.Namespace) -> None:
     """print the block that an agent would put in its prompt"""
     with connect() as client:
         found = client.context(
-            arguments.query, place_of(arguments), session=arguments.session, budget=arguments.budget
+            arguments.query,
+            place_of(arguments),
+            session=arguments.session,
+            budget=arguments.budget,
+            at=arguments.at,
+            include=arguments.include,
         )
     show(arguments, found, found.text)
     if not found.text and not arguments.json:
@@ -87,7 +99,13 @@ def watch(arguments: argparse.Namespace) -> None:
 def correct(arguments: argparse.Namespace) -> None:
     """give one fact or note a new value"""
     with connect() as client:
-        reply = client.correct(arguments.id, arguments.value, place_of(arguments), shared=arguments.shared)
+        reply = client.correct(
+            arguments.id,
+            arguments.value,
+            place_of(arguments),
+            shared=arguments.shared,
+            standing=arguments.standing,
+        )
     show(arguments, reply, fact_line(reply.fact))
 
 

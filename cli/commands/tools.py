@@ -55,7 +55,7 @@ def _add(parser: argparse.ArgumentParser, field: inspect.Field, *, positional: b
         kind = kind.type if isinstance(kind, inspect.Metadata) else kind.types[0]
     match kind:
         case inspect.BoolType():
-            options["action"] = "store_true"
+            options["action"] = argparse.BooleanOptionalAction if field.default is None else "store_true"
         case inspect.IntType() | inspect.FloatType():
             options["type"] = int if isinstance(kind, inspect.IntType) else float
         case inspect.LiteralType():

@@ -14,7 +14,19 @@ from factbus.errors import (
     Unauthorized,
     Unavailable,
 )
-from factbus.models import Context, Fact, FactPage, InboxMessage, Message, Place, Profile, Receipt, Update
+from factbus.models import (
+    Context,
+    Fact,
+    FactPage,
+    InboxMessage,
+    Message,
+    Place,
+    Profile,
+    Receipt,
+    Turn,
+    Update,
+    When,
+)
 from factbus.operations import (
     AuditEntry,
     AuditQuery,
@@ -67,10 +79,12 @@ __all__ = [
     "Subscription",
     "TooLarge",
     "Triple",
+    "Turn",
     "Unauthorized",
     "Unavailable",
     "Update",
     "Usage",
+    "When",
 ]
 
 # Imported on first use, so that programs that need only the models do not load an HTTP library.

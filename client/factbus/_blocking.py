@@ -172,6 +172,7 @@ class Client:
     unlink = _blocking(AsyncClient.unlink)
     set_zone = _blocking(AsyncClient.set_zone)
     erase = _blocking(AsyncClient.erase)
+    restore = _blocking(AsyncClient.restore)
     export = _blocking(AsyncClient.export)
     load = _blocking(AsyncClient.load)
     audit = _blocking(AsyncClient.audit)

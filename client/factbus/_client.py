@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -94,12 +94,22 @@ class AsyncClient:
         return await self._read("GET", f"/v1/receipts/{quote(id, safe='')}", Receipt)
 
     async def context(
-        self, query: str, place: Place | None = None, *, session: str | None = None, budget: int | None = None
+        self,
+        query: str | None = None,
+        place: Place | None = None,
+        *,
+        session: str | None = None,
+        budget: int | None = None,
+        at: datetime | None = None,
+        include: Sequence[models.Part] | None = None,
     ) -> Context:
-        """A block for the prompt. It leaves out what was learned in `session`, and keeps to `budget` tokens."""
-        return await self._read(
-            "POST", "/v1/context", Context, _fields(place, query=query, session=session, budget=budget)
-        )
+        """A block for the prompt, of at most `budget` tokens, without what was learned in `session`.
+
+        `at` is the time of the question. `include` picks from the parts `standing` and `relevant`; the first
+        needs no `query`, and alone stays the same until a standing fact changes.
+        """
+        fields = _fields(place, query=query, session=session, budget=budget, at=at, include=include)
+        return await self._read("POST", "/v1/context", Context, fields)
 
     def subscribe(
         self, place: Place | None = None, *, scope: Literal["space"] | None = None, after: int | None = None
@@ -140,6 +150,7 @@ class AsyncClient:
         ttl: float | None = None,
         tier: Tier | None = None,
         source: str | None = None,
+        standing: bool | None = None,
         shared: bool = False,
         if_version: int | None = None,
         request_id: str | None = None,
@@ -148,9 +159,11 @@ class AsyncClient:
 
         It expires after `ttl` seconds. With `if_version`, it raises `Conflict` unless that is the current
         version, where 0 means absent. With `shared`, or with no place, everyone in the space can see it.
+        `standing` decides whether it is in every context; by default, Factbus judges that.
         """
         fields = _fields(place, category=category, key=key, ttl=ttl, tier=tier, source=source, shared=shared)
         fields |= _fields(None, if_version=if_version, request_id=request_id) | {"value": value}
+        fields |= {} if standing is None else {"standing": standing}
         return await self._tool("remember", fields, tools.Remembered)
 
     async def recall(
@@ -186,9 +199,13 @@ class AsyncClient:
         tier: Tier | None = None,
         category: str | None = None,
         limit: int | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
     ) -> list[Fact]:
         """Find facts by meaning, by keywords, or by part of a category or key. Best first."""
-        fields = _fields(place, query=query, tier=tier, category=category, limit=limit)
+        fields = _fields(
+            place, query=query, tier=tier, category=category, limit=limit, since=since, until=until
+        )
         return (await self._tool("search", fields, tools.Found)).facts
 
     async def history(
@@ -219,10 +236,18 @@ class AsyncClient:
         return (await self._tool("forget", fields, tools.Forgotten)).forgotten
 
     async def correct(
-        self, id: str, value: Any, place: Place | None = None, *, shared: bool = False
+        self,
+        id: str,
+        value: Any = msgspec.UNSET,
+        place: Place | None = None,
+        *,
+        shared: bool = False,
+        standing: bool | None = None,
     ) -> tools.Remembered:
-        """Give one fact or note a new value."""
-        fields = _fields(place, shared=shared, request_id=secrets.token_hex(16)) | {"value": value}
+        """Give one fact or note a new value, or decide whether it is `standing`, or both."""
+        fields = _fields(place, shared=shared, request_id=secrets.token_hex(16))
+        fields |= {} if value is msgspec.UNSET else {"value": value}
+        fields |= {} if standing is None else {"standing": standing}
         return await self._write("PATCH", f"/v1/facts/{quote(id, safe='')}", tools.Remembered, fields)
 
     async def know(
@@ -300,6 +325,10 @@ class AsyncClient:
         """Erase the person with `handle`, the `group` on `channel`, or the token's own `space`, by its name."""
         fields = _fields(None, handle=handle, channel=channel, group=group, space=space)
         return await self._write("POST", "/v1/erase", operations.Erased, fields)
+
+    async def restore(self, receipt: str) -> int:
+        """Undo a person's request to forget, named by its receipt. Returns how many messages are back."""
+        return (await self._write("POST", "/v1/restore", operations.Restored, {"receipt": receipt})).messages
 
     async def export(self, file: str | PathLike[str] | BinaryIO, handle: str | None = None) -> None:
         """Write the space, or the person with `handle`, as JSON Lines. A new file is for its owner alone."""

@@ -53,6 +53,8 @@ def check_value(value: Any, field: str) -> None:
     with suppress(RecursionError):
         if len(value if isinstance(value, str) else msgspec.json.encode(value)) > MAX_VALUE:
             raise TooLarge(f"`{field}` is longer than {MAX_VALUE} characters")
+    if value is msgspec.UNSET:
+        return
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         nested = [item for item in level if isinstance(item, list | dict)]

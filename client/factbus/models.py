@@ -4,7 +4,7 @@ import unicodedata
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from msgspec import UNSET, Meta, Struct
+from msgspec import UNSET, Meta, Struct, field
 
 MAX_TEXT = 65_536
 MAX_BATCH = 1_000
@@ -21,6 +21,7 @@ Time = Annotated[datetime, Meta(tz=True)]
 
 Audience = Literal["person", "group", "fleet"]
 Kind = Literal["value", "member", "triple", "note"]
+Part = Literal["standing", "relevant"]
 Role = Literal["agent", "adapter", "admin"]
 Status = Literal["pending", "noise", "no_facts", "stored", "failed"]
 Tier = Literal["hot", "warm", "cold"]
@@ -98,6 +99,13 @@ class Receipt(Struct):
     facts: list[str] = []
 
 
+class When(Struct, frozen=True):
+    """The days that a fact is about: from `start` up to, but not including, `end`."""
+
+    start: datetime
+    end: datetime
+
+
 class Fact(Struct, kw_only=True):
     """One version of a slot's value. A newer version has a new `id` and the same `slot`."""
 
@@ -122,6 +130,8 @@ class Fact(Struct, kw_only=True):
     written_by: str
     source: str
     messages: list[str] = []
+    standing: bool = False
+    when: When | None = None
 
     @property
     def bare_category(self) -> str:
@@ -143,16 +153,44 @@ class FactPage(Struct):
 class ContextRequest(Placed, kw_only=True):
     """Get what is known that bears on a question, as a block for the prompt."""
 
-    query: Annotated[Text, Meta(description="The question, or the turn to be answered.")]
+    query: Annotated[Text | None, Meta(description="The question, or the turn to be answered.")] = None
     session: Id | None = None
-    budget: Annotated[int, Meta(ge=0, le=100_000, description="The most tokens to spend.")] = 400
+    budget: Annotated[int, Meta(ge=0, le=100_000, description="The most tokens to spend.")] = 600
+    at: Annotated[Time | None, Meta(description="The time of the question, with its zone (RFC 3339).")] = None
+    include: Annotated[
+        list[Part],
+        Meta(
+            min_length=1,
+            description="`standing` bears on any turn, and `relevant` on this one. By default, both.",
+        ),
+    ] = field(default_factory=lambda: ["standing", "relevant"])
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.query is None and "relevant" in self.include:
+            raise ValueError("give a `query`, unless `include` has only `standing`")
+
+
+class Turn(Struct, kw_only=True):
+    """A message as it was said. `id` is the channel's own."""
+
+    receipt: str
+    channel: str
+    sender: str
+    group: str | None = None
+    sender_name: str | None = None
+    role: Literal["user", "assistant"] = "user"
+    id: str | None = None
+    at: datetime
+    text: str
 
 
 class Context(Struct):
-    """A block for the prompt, empty when nothing is relevant, and the facts in it."""
+    """A block for the prompt, with the facts that it shows, best first, and the turns that no fact stands for."""
 
     text: str
     facts: list[Fact]
+    turns: list[Turn] = []
 
 
 class InboxMessage(Struct, rename={"sender": "from"}):
@@ -193,9 +231,15 @@ class ProfileUpdate(Struct, omit_defaults=True, forbid_unknown_fields=True):
 class Correction(Placed, kw_only=True):
     """A new value for the fact that an id names. For a note, the value is its new words."""
 
-    value: Any
+    value: Any = UNSET
+    standing: bool | None = None
     shared: bool = False
     request_id: Id | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.value is UNSET and self.standing is None:
+            raise ValueError("give a `value`, or `standing`, or both")
 
 
 class Receipts(Struct):

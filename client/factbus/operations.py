@@ -51,6 +51,16 @@ class Erased(Struct):
     claims: int
 
 
+class Restore(Struct, forbid_unknown_fields=True):
+    """`receipt` is that of the message that asked to forget something."""
+
+    receipt: Id
+
+
+class Restored(Struct):
+    messages: int
+
+
 class Loaded(Struct):
     """`skipped` counts the records that were refused as repeats, or as erased or forgotten since."""
 

@@ -15,7 +15,7 @@ SHAPES: dict[str, type[Placed]] = {name: tool.arguments for name, tool in TOOLS.
 SHAPES["context"] = ContextRequest
 
 # The host fills these in, or they mean nothing to a model.
-_UNLISTED = {*Place.__struct_fields__, "request_id", "session", "source", "fresh"}
+_UNLISTED = {*Place.__struct_fields__, "request_id", "session", "source", "fresh", "at"}
 # Gemini refuses a whole request for a keyword outside its subset, or for a property without one type.
 _KEYWORDS = ("type", "enum", "minimum", "maximum", "items", "description")
 _FREE_FORM = ("value", "message")

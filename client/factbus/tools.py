@@ -31,6 +31,10 @@ class Remember(Write, kw_only=True):
     ] = None
     tier: Annotated[Tier | None, Meta(description="Pin the fact to this tier.")] = None
     source: Annotated[Label | None, Meta(description="A label; by default the agent's display name.")] = None
+    standing: Annotated[
+        bool | None,
+        Meta(description="Whether it bears on any turn, as an allergy does, and so is in every context."),
+    ] = None
     shared: Shared = False
     if_version: Annotated[
         Annotated[int, Meta(ge=0)] | None,
@@ -66,6 +70,10 @@ class Search(Placed, kw_only=True):
     query: Annotated[Text, Meta(description="What to look for.")]
     tier: Annotated[Tier | None, Meta(description="Only facts in this tier.")] = None
     category: Annotated[Name | None, Meta(description="Only facts of this category.")] = None
+    since: Annotated[
+        Time | None, Meta(description="Only facts about, or else said at, this time or later (RFC 3339).")
+    ] = None
+    until: Annotated[Time | None, Meta(description="The same, for before this time.")] = None
     limit: Annotated[int, Meta(ge=1, le=1000, description="The most facts to return.")] = 10
 
 

@@ -21,6 +21,8 @@ from factbus.operations import (
     PersonUpdate,
     Replay,
     Replayed,
+    Restore,
+    Restored,
     SpaceStatus,
     Unlink,
 )
@@ -67,6 +69,12 @@ async def change_person(request: Call, handle: str, data: PersonUpdate) -> Respo
     """Choose the time zone in which this person's relative dates are read."""
     change = wire.convert({"handle": handle.removeprefix("/"), "zone": data.zone}, ChangePerson)
     return await _write(request, "change_person", change)
+
+
+@post("/v1/restore", **FOR_ADMINS)
+async def restore(request: Call, data: Restore) -> Response[Restored]:
+    """Put back what a person's request to forget has hidden."""
+    return await _write(request, "restore", data)
 
 
 @post("/v1/erase", **FOR_ADMINS)
@@ -134,6 +142,7 @@ ROUTES = [
     link,
     unlink,
     change_person,
+    restore,
     erase,
     export_lines,
     load,

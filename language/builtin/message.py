@@ -2,6 +2,7 @@
 
 import re
 
+from factbus.models import SPEAKER
 from language.builtin.answers import as_statement, is_answer
 from language.builtin.attributes import is_attribute
 from language.builtin.clauses import (
@@ -18,6 +19,7 @@ from language.builtin.hedges import introduces_quote, is_conditional, is_doubted
 from language.builtin.notes import note, notes
 from language.builtin.rules import read_clause
 from language.builtin.statements import Statement
+from language.builtin.vocabulary import WORDS
 from language.dates import CLOCK, DAY
 from language.noise.addressees import without_addressee
 from language.noise.filter import last_question
@@ -135,6 +137,7 @@ class _Reader:
             return ends is not None
         for draft in drafts:
             draft.expires_at = None if draft.retract else ends
+            draft.standing = draft.category == SPEAKER and draft.key in WORDS["standing_keys"] and not ends
             self._add(draft, part)
         if all(draft.retract for draft in drafts):
             return self.previous is not None and _only_takes_back(self.previous)

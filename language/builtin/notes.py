@@ -20,7 +20,8 @@ def notes(passages: list[str]) -> list[Draft]:
     for passage in passages:
         for piece in _pieces(passage, limit):
             if texts and len(texts[-1]) + len(piece) < limit:
-                texts[-1] += f" {piece}"
+                # A line that has no closing mark must not run into the next, as pasted code would.
+                texts[-1] += f" {piece}" if texts[-1][-1] in ".!?…" else f"\n{piece}"
             else:
                 texts.append(piece)
     return [note(text) for text in texts]

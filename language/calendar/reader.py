@@ -170,6 +170,9 @@ class _Sentence:
         length = timedelta((weekdays[-1].value - weekdays[0].value) % 7)
         if step and not weekdays[0].text.isascii():  # in Chinese it always names a calendar week
             return self._weekday_of_week(words)
+        if not step and "+K" in self._tags[: self._start]:  # "next week I work Tuesday"
+            day = self._monday + _WEEK + timedelta(weekdays[0].value)
+            return [(day, day + length, 0)]
         if step < 0:
             return [_day(previous)]
         if step > 0:
@@ -224,7 +227,10 @@ _FORMS: dict[str, tuple[str, Callable[[_Sentence, list[Word]], list[Days]]]] = {
     "year": (r"iy", _Sentence._year),
     "near_day": (r"R", _Sentence._near_day),
     "counted": (r"[ia]n?[Nn][DKO]|[Nn][DKO]a", _Sentence._counted),
-    "routine": (r"(?:\*d?[WwP]|P)(?:[,&]*[WwP])*|[Ww](?:[,&]*[Ww]){2,}", _Sentence._routine),
+    "routine": (
+        r"(?:\*d?[WwP]|P)(?:[,&]*[WwP])*|[Ww](?:[,&]*[Ww])*p|[Ww](?:[,&]*[Ww]){2,}",
+        _Sentence._routine,
+    ),
     "weekday_of_week": (
         r"(?:[-+=]K|K[-+]),?[sd]?[Ww]|[Ww]f?d?s?(?:[-+=]K|K[-+])",
         _Sentence._weekday_of_week,

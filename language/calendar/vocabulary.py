@@ -31,7 +31,8 @@ _LONGEST_PHRASE = 5
 class Word(NamedTuple):
     """`tag` is one character, so that a date is a pattern over a string of tags.
 
-    M month, W weekday, w doubtful weekday, P weekday in the plural, R day relative to today,
+    M month, W weekday, w doubtful weekday, P weekday in the plural, p part of a day in the plural,
+    R day relative to today,
     D K E O the units day, week, weekend and month, + next, - last, = this, * every,
     N number of a day, n other count, y year, I ISO date, F date in figures, c time of day,
     d before a day, o after one, f of, t until, & and, i in, a ago, m within a month,
@@ -116,7 +117,7 @@ def _from_lists() -> Iterator[tuple[str, str, int]]:
         "day_before": "d",
         "day_after": "o",
     }
-    tags |= {"of": "f", "until": "t", "and": "&", "within": "m", "no_date": "x"}
+    tags |= {"of": "f", "until": "t", "and": "&", "within": "m", "no_date": "x", "parts_of_days": "p"}
     counts = variants(__package__, "counts")
     numbers = list(dict.fromkeys(counts.values()))
     yield from ((word, "n", numbers.index(first) + 1) for word, first in counts.items())
@@ -124,5 +125,5 @@ def _from_lists() -> Iterator[tuple[str, str, int]]:
         yield from ((word, tag, 0) for word in lists[name])
     for name, days in (("yesterday", -1), ("today", 0), ("tomorrow", 1), ("after_tomorrow", 2)):
         yield from ((word, "R", days) for word in lists[name])
-    for word in lists["doubtful"]:
-        yield word, "w", [name[:3] for name in WEEKDAYS].index(word)
+    for name, tag in (("doubtful", "w"), ("short_weekdays", "W")):
+        yield from ((word, tag, [day[:3] for day in WEEKDAYS].index(word[:3])) for word in lists[name])

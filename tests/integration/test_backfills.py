@@ -5,7 +5,7 @@ import pytest
 from factbus import Backfill
 from tests.model_double import ModelDouble
 from tests.stack import eventually
-from workers.index import BATCH
+from workers.reading import BATCH
 
 OLD = BATCH + 2  # facts, so that the backfill takes two steps
 

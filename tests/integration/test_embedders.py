@@ -10,9 +10,8 @@ from aiohttp.test_utils import TestServer
 
 from factbus.errors import Unavailable
 from retrieval.embedders import open_embedder, prefetch
-from retrieval.rank import relevant
 from runtime.settings import Settings
-from tests.unit.test_ranking import NOW, index_of, note
+from tests.unit.items import index_of, note, relevant
 
 DEFAULT = Settings(database_url="", redis_url="").embedder
 
@@ -24,7 +23,7 @@ def embedder_for(**settings):
 async def recalled(embedder, facts, question):
     index = index_of(*map(note, facts), vectors=await embedder.embed(facts))
     [vector] = await embedder.embed([question])
-    return [entry.words for entry in relevant([index], question, vector, NOW, limit=10)]
+    return [fact.text for fact in relevant([index], question, vector, intent="general")]
 
 
 @pytest.fixture(scope="module")

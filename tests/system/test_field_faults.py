@@ -15,7 +15,7 @@ def say_all(space, texts, **fields):
 
 
 def context(space, question):
-    return [fact.text for fact in space.client.context(question, SLACK).facts]
+    return [fact.text for fact in space.client.context(question, SLACK, include=["relevant"]).facts]
 
 
 def test_heartbeats_and_repeated_echoes_of_our_block_change_nothing(space):

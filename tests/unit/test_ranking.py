@@ -2,57 +2,18 @@ import random
 import tracemalloc
 from datetime import UTC, datetime, timedelta
 
-import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from factbus.models import Fact
-from language.dates import named_period
-from retrieval.index import Index, Item
-from retrieval.rank import relevant, search
-
-NOW = datetime(2026, 6, 1, tzinfo=UTC)
+from retrieval.index import Index
+from tests.unit.items import NOW, index_of, keyed, note, reading, relevant, searched, unit
 
 
-def note(words, *, days=1, speaker=None, sessions=(), **fields):
-    fields = {
-        "id": words,
-        "slot": words,
-        "kind": "note",
-        "category": "user",
-        "key": "note",
-        "value": words,
-        "channel": "slack",
-        "about": speaker and f"slack:{speaker}",
-        "at": NOW - timedelta(days=days),
-    } | fields
-    fact = Fact(text=words, audience="person", version=1, written_by="a", source="slack", **fields)
-    return Item(fact, words, speaker, list(sessions))
+def found(index, query, vector=None, rank=searched, **options):
+    return [fact.text for fact in rank([index], query, vector, **options)]
 
 
-def keyed(category, key, value, **fields):
-    return note(f"{category} {key}: {value}", kind="value", category=category, key=key, value=value, **fields)
-
-
-def index_of(*entries, vectors=()):
-    index = Index()
-    for entry in entries:
-        index.put(entry)
-    for entry, vector in zip(entries, vectors, strict=False):
-        index.set_vector(entry.fact.slot, vector)
-    return index
-
-
-def unit(*values):
-    vector = np.array([*values, *[0] * (8 - len(values))], np.float32)
-    return vector / np.linalg.norm(vector)
-
-
-def found(index, query, vector=None, rank=search, limit=10, **options):
-    return [entry.words for entry in rank([index], query, vector, NOW, limit=limit, **options)]
-
-
-@pytest.mark.parametrize("rank", [search, relevant])
+@pytest.mark.parametrize("rank", [searched, relevant])
 @pytest.mark.parametrize(
     ("query", "words"),
     [
@@ -76,7 +37,7 @@ def test_keywords_match_in_any_form_and_script(rank, query, words):
     assert found(index, query, rank=rank) == [words]
 
 
-@pytest.mark.parametrize("rank", [search, relevant])
+@pytest.mark.parametrize("rank", [searched, relevant])
 @pytest.mark.parametrize(
     "query", ["What is the capital of Peru?", "user", "note", "", "?!", "Wo ist der Zug?"]
 )
@@ -93,7 +54,7 @@ def test_search_covers_category_key_value_and_parts_of_names(query):
 
 def test_search_looks_inside_json_values():
     entry = replace(keyed("db", "config", {"hosts": ["one\noslo"]}), words="db config")
-    assert found(index_of(entry), "Oslo") == ["db config"]
+    assert found(index_of(entry), "Oslo") == [entry.fact.text]
 
 
 def test_meaning_finds_what_shares_no_word():
@@ -109,8 +70,8 @@ def test_a_good_match_is_not_padded_with_weak_ones():
 
 def test_a_request_for_advice_admits_looser_matches():
     index = index_of(note("I am vegan"), vectors=[unit(0.15, 1)])
-    assert found(index, "Recommend a bistro", unit(1), relevant) == ["I am vegan"]
-    assert found(index, "Define a bistro", unit(1), relevant) == []
+    assert found(index, "Recommend a bistro", unit(1), relevant, intent="personal") == ["I am vegan"]
+    assert found(index, "Define a bistro", unit(1), relevant, intent="general") == []
 
 
 @pytest.mark.parametrize("vector", [None, unit(0, 1)])
@@ -161,12 +122,14 @@ def test_expired_removed_and_filtered_facts_never_appear():
     index = index_of(
         note("tea expired", expires_at=NOW),
         note("tea removed"),
-        note("tea cold", tier="cold", expires_at=NOW + timedelta(seconds=1)),
+        note("tea cold", tier="cold", expires_at=datetime.now(UTC) + timedelta(1)),
         keyed("Drinks", "tea", "oolong", sessions=["s1"]),
     )
     index.remove("tea removed")
     assert sorted(found(index, "tea")) == ["Drinks tea: oolong", "tea cold"]
-    assert found(index, "tea", tier="cold") == found(index, "tea", without_session="s1") == ["tea cold"]
+    assert (
+        found(index, "tea", tier="cold") == found(index, "tea", rank=relevant, session="s1") == ["tea cold"]
+    )
     assert found(index, "tea", category="DRINKS") == ["Drinks tea: oolong"]
 
 
@@ -178,8 +141,8 @@ def test_tier_only_breaks_ties():
 
 def test_two_indexes_rank_as_one():
     mine, fleet = index_of(note("the wifi is slow")), index_of(keyed("office", "wifi name", "guest"))
-    entries = search([mine, Index(), fleet], "office wifi", None, NOW, limit=5)
-    assert [entry.words for entry in entries] == ["office wifi name: guest", "the wifi is slow"]
+    facts = searched([mine, Index(), fleet], "office wifi")
+    assert [fact.text for fact in facts] == ["office wifi name: guest", "the wifi is slow"]
 
 
 @pytest.mark.parametrize(
@@ -222,23 +185,6 @@ def test_a_named_date_favours_what_was_said_then():
     assert found(index, "What was I cooking in March?")[0] == "I cooked dal"
 
 
-@pytest.mark.parametrize(
-    ("question", "start"),
-    [
-        ("on 3rd of March, 2024", "2024-03-03"),
-        ("Oct 13 2023", "2023-10-13"),
-        ("2025-02-01", "2025-02-01"),
-        ("in December", "2025-12-01"),
-        ("in 2020", "2020-01-01"),
-        ("May I ask June?", None),
-        ("February 30", None),
-    ],
-)
-def test_periods_are_read_from_questions(question, start):
-    period = named_period(question, NOW)
-    assert (period and str(period[0].date())) == start
-
-
 def test_an_answer_gains_from_the_turn_before_it():
     turns = {
         "2": "it was rain",
@@ -271,13 +217,13 @@ def test_results_depend_only_on_what_is_held():
     for entry in entries[300:]:
         churned.remove(entry.fact.slot)
     for slot, vector in vectors.items():
-        fresh.set_vector(slot, vector)
-        churned.set_vector(slot, vector)
+        fresh.set_reading(slot, reading(vector))
+        churned.set_reading(slot, reading(vector))
     for query in vocabulary:
         for vector in (None, unit(1)):
-            expected = search([fresh], query, vector, NOW, limit=20)
+            expected = searched([fresh], query, vector, limit=20)
             assert len(expected) == 20
-            assert search([churned], query, vector, NOW, limit=20) == expected
+            assert searched([churned], query, vector, limit=20) == expected
 
 
 def test_memory_stays_bounded_under_churn():
@@ -285,7 +231,7 @@ def test_memory_stays_bounded_under_churn():
     tracemalloc.start()
     for n in range(3000):
         index.put(note(f"value {n % 50}", slot=f"s{n}", messages=[str(n)], sessions=[str(n)]))
-        index.set_vector(f"s{n}", unit(1))
+        index.set_reading(f"s{n}", reading(unit(1)))
         index.remove(f"s{n}")
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()

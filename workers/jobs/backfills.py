@@ -8,15 +8,15 @@ from redis.asyncio import Redis
 from factbus.errors import Unavailable
 from memory.zones import zone_seen
 from runtime.settings import Settings
-from storage import backfills, messages, vectors, zones
+from storage import backfills, claims, messages, vectors, zones
 from storage.backfills import Step
 from storage.database import Database
+from workers.resolver.dating import date_claims
 from workers.resolver.turns import save_messages
 from workers.resolver.unit_of_work import unit_of_work
 
 if TYPE_CHECKING:
-    from retrieval.embedders import Embedder
-
+    from retrieval.readings import Reader
 
 PAGE = 500
 
@@ -26,50 +26,67 @@ class Backfiller:
         self._settings = settings
         self._database = database
         self._redis = redis
-        self._embedder: Embedder | None = None
+        self._reader: Reader | None = None
+        # In the order that a space needs them: dates are read in the zones that its turns show.
+        self._steps = {"turns": self._turns, "dates": self._dates, "embed": self._embed}
 
     async def due(self) -> list[Step]:
-        possible = ("turns",) if self._settings.embedder.lower() == "none" else ("turns", "embed")
-        return [step for step in await backfills.next_steps(self._database) if step.name in possible]
+        """The next step for each space."""
+        steps = await backfills.next_steps(self._database)
+        by_space = {step.space: step for name in reversed(self._steps) for step in steps if step.name == name}
+        return list(by_space.values())
 
     async def run(self) -> bool:
         """Take a step of one backfill, and say whether there was one to take."""
         steps = await self.due()
         if steps:
-            # At random, so that one which keeps failing does not hold up the others.
+            # At random, so that one which keeps failing does not hold up the other spaces.
             step = random.choice(steps)
-            await {"embed": self._embed, "turns": self._turns}[step.name](step)
+            await self._steps[step.name](step)
         return bool(steps)
 
     async def close(self) -> None:
-        if self._embedder:
-            await self._embedder.close()
-            self._embedder = None
+        if self._reader:
+            await self._reader.close()
+            self._reader = None
 
     async def _turns(self, step: Step) -> None:
         """Make old messages readable as turns."""
         async with unit_of_work(self._database, self._redis, step.space) as work:
             page = await messages.page(work.transaction, step.position, PAGE)
-            await save_messages(work, page)
             await zones.save(
                 work.transaction, filter(None, (zone_seen(one.message) for one in page if one.message))
             )
+            await save_messages(work, page)
             await backfills.advance(
                 work.transaction, step, page[-1].id if len(page) == PAGE else None, len(page)
             )
 
+    async def _dates(self, step: Step) -> None:
+        """Give old facts their `when`."""
+        async with unit_of_work(self._database, self._redis, step.space) as work:
+            page = await claims.page(work.transaction, step.position.split(), PAGE)
+            dated = await date_claims(work, page)
+            await work.withdraw(dated)
+            await work.add(dated)
+            position = f"{page[-1].home} {page[-1].topic} {page[-1].id}" if len(page) == PAGE else None
+            await backfills.advance(work.transaction, step, position, len(page))
+
     async def _embed(self, step: Step) -> None:
         # Imported here, so that an idle jobs worker does not hold numpy.
         from retrieval.embedders import open_embedder
-        from workers.index import embed_batch
+        from retrieval.readings import Reader
+        from workers.reading import Batch
 
-        self._embedder = embedder = self._embedder or open_embedder(self._settings)
-        assert embedder
+        self._reader = reader = self._reader or Reader(open_embedder(self._settings))
         space = self._database.space(step.space)
-        until, _ = await vectors.progress(space, embedder.name)
+        until, _ = await vectors.progress(space, reader.name)
         if not until:
             raise Unavailable("the index workers use another embedder: give every process the same settings")
-        by_seq, reached = await embed_batch(space, embedder, int(step.position or 0), until)
-        async with self._database.write(step.space) as transaction:
-            await vectors.save(transaction, embedder.name, by_seq, 0)
-            await backfills.advance(transaction, step, str(reached) if reached < until else None, len(by_seq))
+        batch = Batch(space, reader)
+        await batch.read(int(step.position or 0), until)
+        async with unit_of_work(self._database, self._redis, step.space) as work:
+            await batch.save(work, 0)
+            await backfills.advance(
+                work.transaction, step, str(batch.reached) if batch.reached < until else None, len(batch)
+            )

@@ -9,14 +9,14 @@ from bus.events import Command
 from factbus import _wire as wire
 from factbus.errors import Conflict, FactbusError, Unavailable
 from factbus.models import Placed
-from factbus.operations import Erasure, Link, Unlink
+from factbus.operations import Erasure, Link, Restore, Unlink
 from factbus.tools import Forget, Know, Remember, Send
 from memory.audiences import origin_keys
 from memory.handles import usual_place
 from memory.messages import is_erased
 from memory.records import Audited, ChangePerson, Correct, Load, Reply
 from storage import audit, replies, watermarks
-from workers.resolver import forgetting, inbox, loading, persons, writes
+from workers.resolver import forgetting, hiding, inbox, loading, persons, writes
 from workers.resolver.call import Call
 from workers.resolver.clock import correct_fast_clock
 from workers.resolver.unit_of_work import UnitOfWork
@@ -30,6 +30,7 @@ HANDLERS: dict[str, tuple[type[msgspec.Struct], Callable[[Call, Any], Awaitable[
     "link": (Link, persons.link),
     "unlink": (Unlink, persons.unlink),
     "change_person": (ChangePerson, persons.change),
+    "restore": (Restore, hiding.restore),
     "erase": (Erasure, persons.erase),
     "load": (Load, loading.load),
 }

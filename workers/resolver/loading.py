@@ -15,6 +15,7 @@ from memory.zones import Zone, read_zone
 from storage import agents, audit, claims, inbox, messages, repair, watermarks, zones
 from workers.resolver import removal, spellings
 from workers.resolver.call import Call
+from workers.resolver.dating import date_claims
 from workers.resolver.forgetting import watermark_keys
 from workers.resolver.persons import MAX_HANDLES, join
 from workers.resolver.repair import remove_forgotten_words
@@ -119,6 +120,7 @@ async def _load_claims(work: UnitOfWork, offered: list[Claim]) -> int:
     await removal.remove_words(work, {claim.receipt for claim in forgotten.values() if claim.receipt})
     await spellings.record(work, places)
     await spellings.refile(work, [claim for claim in kept if claim.id in spelt])
+    await date_claims(work, kept)
     await claims.add(transaction, kept)
     added = await transaction.send()
     await work.fold_in(kept)

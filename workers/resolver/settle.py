@@ -26,6 +26,7 @@ from memory.zones import zone_seen
 from storage import claims, messages, watermarks, zones
 from workers.resolver import answers, removal, timing
 from workers.resolver.clock import correct_fast_clock
+from workers.resolver.dating import date_claims
 from workers.resolver.forgetting import watermark_keys
 from workers.resolver.turns import save_messages, without_words
 from workers.resolver.unit_of_work import UnitOfWork
@@ -157,6 +158,9 @@ class _Batch:
         revised = [self._stored[receipt] for receipt in revisions if receipt in self._stored]
         old = await claims.of_messages(self._transaction, revised)
         added = [claim for revision in revisions.values() for claim in revision.claims]
+        said = (one.stored.message for one in revisions.values() if one.stored.message)
+        await zones.save(self._transaction, filter(None, map(zone_seen, said)))
+        await date_claims(work, added)
         still_said = {(claim.id, claim.text) for claim in added}
         await removal.remove_claims(
             work, [claim for claim in old if (claim.id, claim.text) not in still_said]
@@ -178,9 +182,6 @@ class _Batch:
                 self._stored[given] = kept.receipt_only(given)
                 saved.append(self._stored[given])
         await save_messages(work, saved, [one.id for one in revised])
-        await zones.save(
-            self._transaction, filter(None, (zone_seen(one.message) for one in saved if one.message))
-        )
         await removal.remove_echoes(work, self._removed)
 
     def _usual_receipt(self, candidate: Candidate) -> str:

@@ -9,6 +9,7 @@ from memory.audiences import FLEET, chat_key, handle_key, turns_key
 from memory.echoes import REPLY_TIME, Echoes
 from memory.messages import StoredMessage, said_at
 from storage import messages, removed_words, vectors
+from workers.resolver.dating import date_turns
 from workers.resolver.unit_of_work import UnitOfWork
 
 
@@ -19,6 +20,7 @@ async def save_messages(work: UnitOfWork, stored: list[StoredMessage], revised: 
     found = {one.id: hashed(keywords(one.text)) for one in stored if one.is_turn_only}
     echoes = await _echoes(work, stored, found) if found and work.transaction.watermarked else set()
     stored = [without_words(one) if one.id in echoes else one for one in stored]
+    await date_turns(work, [one for one in stored if one.is_turn_only])
     places = {one.message.place for one in stored if one.message}
     readers = {turns_key(key) for place in places for key in (handle_key(place.handle), chat_key(place))}
     await work.announce()
@@ -32,7 +34,9 @@ async def save_messages(work: UnitOfWork, stored: list[StoredMessage], revised: 
 
 def without_words(stored: StoredMessage) -> StoredMessage:
     assert stored.message
-    return replace(stored, message=replace(stored.message, text=stored.message.text and ""), before=None)
+    return replace(
+        stored, message=replace(stored.message, text=stored.message.text and ""), before=None, periods=[]
+    )
 
 
 async def _echoes(work: UnitOfWork, stored: list[StoredMessage], found: dict[str, list[int]]) -> set[str]:

@@ -14,7 +14,7 @@ from factbus.models import Place, Tier
 from memory.audiences import NOWHERE, Viewpoint
 from memory.changes import Change, Log
 from memory.claims import Claim
-from memory.fold import State, fold, versions
+from memory.fold import State, fold, versions, words
 from memory.slots import Slot
 from memory.views import Position, Views, placed
 from storage import changes, claims, handles, rows
@@ -180,9 +180,15 @@ class UnitOfWork:
             and (old.fact.id, old.fact.at) == (new.fact.id, new.fact.at)
         ):
             new = _in_tier(new, old.fact.tier)  # only its past changed, which is no use of it
+        if old and new and old.fact.standing and new.standing is None and words(old.fact) == words(new.fact):
+            new = as_standing(new)  # the index worker found that, and will not read the same words again
         self.set(slot, new)
         facts = versions(states.values())
         return {claim: facts[state.fact.version].id for claim, state in states.items() if not state.empty}
+
+
+def as_standing(state: State) -> State:
+    return replace(state, fact=replace(state.fact, standing=True))
 
 
 def _in_tier(state: State, tier: Tier) -> State:

@@ -4,6 +4,8 @@ import time
 from datetime import UTC, timedelta
 from typing import Any
 
+from msgspec import UNSET
+
 from factbus.errors import Conflict, Forbidden, Invalid, NotFound
 from factbus.models import Fact, Kind, Place
 from factbus.tools import Know, Known, Remember, Remembered, Triple
@@ -15,6 +17,7 @@ from memory.slots import Slot, Subject, as_text, subjects
 from memory.views import Row, erasure_keys, origins
 from storage import facts
 from workers.resolver.call import Call
+from workers.resolver.dating import date_claims
 from workers.resolver.unit_of_work import UnitOfWork
 
 
@@ -36,6 +39,7 @@ async def remember(call: Call, write: Remember) -> Remembered:
         raise Conflict(f"`if_version` is {write.if_version}, but the current version is {version}")
     expires_at = call.work.transaction.now() + timedelta(seconds=write.ttl) if write.ttl else None
     fields: dict[str, Any] = {"expires_at": expires_at, "pin": write.tier, "source": write.source}
+    fields["standing"] = write.standing
     fact = await _claim(call, slot, subject, write.key, "value", write.value, write.shared, **fields)
     return Remembered(fact, _audit_write(call, "remember", held, fact))
 
@@ -55,9 +59,17 @@ async def correct(call: Call, write: Correct) -> Remembered:
         raise NotFound("no current fact that can be seen from here has this id")
     held, slot, work = row.state, row.slot, call.work
     old, subject = held.fact, Subject(held.fact.bare_category, held.fact.about)
+    await work.fetch([slot])
+    if write.standing is not None and (write.value is UNSET or write.value == old.value):
+        # The fact keeps its words, time and speaker.
+        decided: dict[str, Any] = {"standing": write.standing, "only_standing": True, "retract": True}
+        fact = await _claim(call, slot, subject, old.key, old.kind, None, write.shared, **decided)
+        call.audit(
+            "set_standing", audience=fact.audience, new_value={"id": fact.id, "standing": write.standing}
+        )
+        return Remembered(fact, None)
     if old.kind in ("note", "triple") and not (isinstance(write.value, str) and write.value.strip()):
         raise Invalid(f"the `value` of a {old.kind} must be text")
-    await work.fetch([slot])
     topic = subject.topic(old.key, old.kind, write.value)
     if old.kind in ("member", "triple") and topic != slot.topic:
         # A member's slot is named by its value, so the corrected one is another slot.
@@ -66,6 +78,7 @@ async def correct(call: Call, write: Correct) -> Remembered:
         await work.fetch([slot])
     kept: dict[str, Any] = {
         "relates": held.relates,
+        "standing": held.standing if write.standing is None else write.standing,
         "expires_at": old.expires_at,
         "pin": old.tier if held.pinned else None,
     }
@@ -161,6 +174,7 @@ async def _claim(
         source=source or command.display_name,
         **fields,
     )
+    await date_claims(work, [claim])
     await work.add([claim])
     state = work.state(slot)
     assert state is not None

@@ -1,0 +1,103 @@
+"""Recognises "forget what I said about my salary", and finds what it means."""
+
+import math
+
+import numpy as np
+
+from language.calendar.reader import read_periods
+from language.calendar.vocabulary import tagged
+from language.keywords import keywords
+from language.words import is_unspaced, words
+from retrieval.classifier import cues, without_cues
+from retrieval.evidence import Evidence, Question
+from retrieval.items import Item
+from retrieval.matrix import Vector
+from retrieval.passages import passages
+from retrieval.pool import Mask, Pool
+from retrieval.readings import STANDING, Reading
+
+LONGEST_REQUEST = 400  # characters; the request is hidden too, so it must not hold much else
+# The least probability for a sentence that speaks of erasing and of what was told, only of erasing, or of neither.
+WITH_BOTH, WITH_ERASE, WITHOUT_CUES = 0.4, 0.6, 0.9
+# On the scale of cosines.
+KEYWORDS = 0.4  # for holding all of the topic's keywords
+POINTED_AT = 0.15  # for being the last thing said, or from the day that the request names
+MEANT = 0.32
+ALSO_MEANT = 0.85  # this share of the best, for further statements on the topic
+CONTINUES = 0.45
+LEANS = 0.4  # the least probability that a sentence leans on the one before
+JUST_SAID = 3600  # seconds
+SAME_TELLING = 600
+
+
+def asks_to_forget(text: str, reading: Reading) -> bool:
+    if len(text) > LONGEST_REQUEST:
+        return False
+    parts = passages(text)
+    chances = reading.of("forget")[-len(parts) :].tolist()
+    return any(chance >= _least_chance(part) for chance, part in zip(chances, parts, strict=True))
+
+
+def _least_chance(sentence: str) -> float:
+    found = set(cues(sentence))
+    if "keeps" in found:
+        return math.inf
+    return WITHOUT_CUES if "erase" not in found else WITH_BOTH if "told" in found else WITH_ERASE
+
+
+def topic_of(request: str) -> str:
+    """What is left of the request without its words of asking, erasing, telling and time."""
+    dates = {part for word in tagged(request) if word.tag not in "xsn" for part in word.text.split()}
+    left = words(without_cues(request, ("erase", "told", "asking")))
+    return " ".join(word for word in left if word not in dates and (keywords(word) or is_unspaced(word)))
+
+
+def meant(pool: Pool, request: Item, topic: str, vector: Vector | None) -> list[Item]:
+    """The requester's own earlier statements on the topic; with no topic, what they said last."""
+    at, said = pool.column("at"), request.at.timestamp()
+    own = (at < said) & (pool.column("expires") > said) & (pool.of_sort("fact") | pool.of_sort("statement"))
+    if request.about:
+        own &= pool.mask(("speaker", keyword) for keyword in keywords(request.speaker or "")) | pool.mask(
+            [("about", request.about)]
+        )
+    if not own.any():
+        return []
+    pointed = _pointed_at(pool, own, request)
+    strength = POINTED_AT * pointed
+    if topic:
+        evidence = Evidence(pool, own, *Question(topic, vector, request.at))
+        strength = (strength + np.nan_to_num(evidence.cosines) + KEYWORDS * evidence.coverage) * own
+    if strength.max() >= MEANT:
+        chosen = strength >= max(MEANT, ALSO_MEANT * strength.max())
+    elif len(keywords(topic)) <= 1:
+        # Whatever word is left is more likely part of the asking, as in "forget that last bit".
+        chosen = (
+            pointed & (at == at[pointed].max(initial=0)) & (not topic or "pointing" in cues(request.words))
+        )
+    else:
+        return []
+    return [pool.item(row) for row in _with_rest(pool, own, np.flatnonzero(chosen).tolist())]
+
+
+def _pointed_at(pool: Pool, own: Mask, request: Item) -> Mask:
+    at = pool.column("at")
+    if periods := read_periods(request.words, request.at, question=True):
+        start, end = periods[-1].start.timestamp(), periods[-1].end.timestamp()
+        return own & (at >= start) & (at < end)
+    last = at[own].max()
+    just_said: Mask = own & (at == last) & (request.at.timestamp() - last <= JUST_SAID)
+    return just_said
+
+
+def _with_rest(pool: Pool, own: Mask, rows: list[int]) -> set[int]:
+    """Also what goes on with one of these, since people tell one thing in several sentences and messages."""
+    found, at = set(rows), pool.column("at")
+    for row in rows:
+        message = pool.messages[row]
+        near = np.flatnonzero(own & (at >= at[row]) & (at <= at[row] + SAME_TELLING))
+        alike = pool.vectors(near) @ pool.vectors(np.array([row]))[0]
+        same, following = (pool.messages[near] == one for one in (message, pool.links[1][message]))
+        leans = (pool.column("followup")[near] >= LEANS) & (pool.column("standing")[near] < STANDING)
+        goes_on = (same & leans) | (following & leans & (alike >= CONTINUES / 3))
+        found.update(near[goes_on | (alike >= CONTINUES)].tolist())
+    return found
