@@ -107,13 +107,13 @@ class Intake:
         receipts = [found[receipt] for receipt in ids]
         if pending:
             return receipts, None
-        return receipts, await self._searchable(space, any(receipt.facts for receipt in receipts), deadline)
+        return receipts, await self._searchable(space, deadline)
 
-    async def _searchable(self, name: str, needs_vectors: bool, deadline: float) -> int | None:
+    async def _searchable(self, name: str, deadline: float) -> int | None:
         space, signal = self._database.space(name), indexed_name(name)
         with self._waiters.watch([signal]) as watch:
             indexed, seq = (await self._progress(space, [name]))[name]
-            while needs_vectors and indexed < seq:
+            while indexed < seq:
                 if time.monotonic() > deadline:
                     return None
                 if await watch.wait():

@@ -11,6 +11,8 @@ _ABBREVIATION = re.compile(
     r"|(?-i:(?<![\w.'’])[A-HJ-Z]))$",
     re.I,
 )
+# "Hauptstr. 41" and "12. März". Two sentences that are taken for one lose nothing.
+_INSIDE_FIGURES = re.compile(r"\. \d|(?<=\d)\. (?:jan|feb|märz|apr|mai\b|ju[nl]i|aug|sep|okt|nov|dez)", re.I)
 
 
 def sentences(text: str) -> list[str]:
@@ -30,4 +32,6 @@ def sentences(text: str) -> list[str]:
 def _continues(text: str, stop: int) -> bool:
     if text[max(0, stop - 3) : stop] in ("a.m", "p.m"):
         return text[stop + 2 : stop + 3].islower()
+    if _INSIDE_FIGURES.match(text, stop):
+        return True
     return _ABBREVIATION.search(text, max(0, stop - 6), stop) is not None

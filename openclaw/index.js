@@ -1,4 +1,4 @@
-// Factbus for OpenClaw: captures what people say, injects what is known, and registers the tools.
+// Factbus for OpenClaw: captures what people and agents say, injects what is known, and registers the tools.
 
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -10,6 +10,7 @@ import { groupFlags, running, senderKey, waiting, withGroupFlag } from "./turns.
 
 const MOST_WAITING = 50;
 const LONGEST_QUERY = 65_536;
+const SILENCE = "NO_REPLY"; // what an agent answers when it chooses to say nothing
 const CAPTURE_TIMEOUT_MS = 10_000;
 const RETRY_SECONDS = [1, 2, 4, 8, 15, 30, 60, 60, 120];
 
@@ -32,9 +33,7 @@ export default {
     }
     api.on("before_dispatch", (event, ctx) => onMessage(plugin, event, ctx));
     api.on("before_prompt_build", (event, ctx) => onTurn(plugin, event, ctx), { timeoutMs: service.timeoutMs + 1000 });
-    api.on("agent_end", (_event, ctx) => {
-      if (running.get(ctx.sessionKey)?.runId === ctx.runId) running.delete(ctx.sessionKey);
-    });
+    api.on("agent_end", (event, ctx) => onEnd(plugin, event, ctx));
     registerTools(api, service, warn);
   },
 };
@@ -59,6 +58,24 @@ async function onTurn(plugin, event, ctx) {
     Promise.race([captured, sleep(service.timeoutMs, undefined, { ref: false })]),
   ]);
   return context?.text ? { prependContext: context.text } : undefined;
+}
+
+async function onEnd(plugin, event, ctx) {
+  const turn = running.get(ctx.sessionKey);
+  if (!turn || turn.runId !== ctx.runId) return;
+  running.delete(ctx.sessionKey);
+  // Once another chat has joined the turn, the reply may hold that chat's words.
+  if (event.success === false || turn.overheard) return;
+  const captured = capture(plugin, turn, replyOf(event.messages ?? []), new Date(), "assistant");
+  await Promise.race([captured, sleep(plugin.service.timeoutMs, undefined, { ref: false })]);
+}
+
+/** `messages` is the session's whole history. The reply is its last message, without reasoning and tool calls. */
+function replyOf(messages) {
+  const { role, content = [] } = messages.at(-1) ?? {};
+  const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
+  const text = parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+  return role === "assistant" && text.trim() !== SILENCE ? text : "";
 }
 
 function onMessage(plugin, event, ctx) {
@@ -92,10 +109,10 @@ function join(plugin, turn, message) {
 }
 
 /** Never throws. Retries through a short outage: the id and time make a repeat take effect once. */
-async function capture({ service, warn }, turn, text, at) {
+async function capture({ service, warn }, turn, text, at, role = "user") {
   if (!turn.spoke || !turn.place || !text.trim() || isIncognito(turn.sessionKey)) return;
-  const id = turn.runId ?? randomUUID();
-  const message = { ...turn.place, id, text, session: turn.sessionId, at };
+  const id = `${turn.runId ?? randomUUID()}${role === "user" ? "" : ":reply"}`;
+  const message = { ...turn.place, id, role, text, session: turn.sessionId, at };
   for (const seconds of [...RETRY_SECONDS, undefined]) {
     try {
       await service.post(turn.agentId, "/v1/messages", message, CAPTURE_TIMEOUT_MS);

@@ -4,6 +4,7 @@ It sees a sentence's embedding and its words. Training on the spot suits it to a
 """
 
 import asyncio
+import math
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
@@ -18,10 +19,12 @@ from language.words import folded, is_unspaced, whole_words
 from retrieval.embedders import Embedder, Vectors
 
 WORD_FEATURES = 2**15
-WORD_WEIGHT = 1.0  # beside the embedding
+WORD_WEIGHT = 1.5
 CUE_WEIGHT = 0.5
-SMOOTHING = 1.5
-STEPS = 20
+SMOOTHING = 1.0
+MEANING_WEIGHT = 3
+NARROWNESS = 2  # how quickly an example's influence falls with its cosine
+STEPS = 30
 SHARPNESS = 7  # turns the regression's outputs into something near probabilities
 
 
@@ -40,7 +43,7 @@ _ONLY_BESIDE = ("told", "asking", "pointing")
 
 
 class Classifier:
-    """Ridge regression, one output for each label."""
+    """Kernel ridge regression, one output for each label."""
 
     def __init__(self, examples: dict[str, list[str]], vectors: Vectors) -> None:
         self.labels = list(examples)
@@ -54,27 +57,39 @@ class Classifier:
         )
         rows = np.repeat(np.arange(len(texts)), [len(one[0]) for one in found])
 
+        self._examples = vectors
+        nearness = self._nearness(vectors)
+
         def by_word(shares: Vectors) -> Vectors:
             return np.bincount(columns, weights * shares[rows], WORD_FEATURES).astype(np.float32)
 
         def predicted(shares: Vectors) -> Vectors:
             from_words = np.bincount(rows, weights * by_word(shares)[columns]).astype(np.float32)
-            return vectors @ (shares @ vectors) + from_words + SMOOTHING * shares
+            total: Vectors = nearness @ shares + from_words + SMOOTHING * shares
+            return total
 
         # How much each example counts towards each label.
         shares = [_solve(predicted, column) for column in (wanted - self._prior).T]
-        self._by_meaning = np.stack([one @ vectors for one in shares], axis=1)
+        self._by_meaning = np.stack(shares, axis=1)
         self._by_word = np.stack([by_word(one) for one in shares], axis=1)
 
     def probabilities(self, texts: Sequence[str], vectors: Vectors) -> Vectors:
         """A row for each text, and a column for each label."""
-        scores = vectors @ self._by_meaning + self._prior
+        scores = self._nearness(vectors) @ self._by_meaning + self._prior
         for row, text in zip(scores, texts, strict=True):
             found, weights = _word_features(text)
             row += weights @ self._by_word[found]
         odds = np.exp(SHARPNESS * scores)
         shares: Vectors = odds / odds.sum(axis=1, keepdims=True)
         return shares
+
+    def _nearness(self, vectors: Vectors) -> Vectors:
+        """Of each vector to each example. It is worked out in place, since there are thousands of both."""
+        near: Vectors = vectors @ self._examples.T
+        near *= NARROWNESS
+        near += math.log(MEANING_WEIGHT) - NARROWNESS
+        np.exp(near, out=near)
+        return near
 
 
 async def train(name: str, embedder: Embedder | None) -> Classifier:

@@ -19,15 +19,16 @@ Scores = NDArray[np.float32]
 
 KEYWORD = 0.5  # points for a unit of keyword weight
 MOST_KEYWORD_POINTS = 10  # so that a long question's many words do not drown its meaning
+BY_KEYWORDS = 0.6  # the least cosine of a row that holds all of the question's keywords
 LENGTH_DAMPING = 0.3  # low, since a longer message mostly says more
 UNSEEN_FACTS = 10  # added to the count, since a handful of facts cannot show that a word is common
 LEAST_SPREAD = 0.1  # of cosines, for the same reason
 SPEAKER = 3
 PERIOD = 3
 TOLD_WITHIN = 7 * DAY  # people tell of things some days after they happen
-LENGTH = 0.3  # points by the root of a fact's keywords: reactions are short, and resemble everything
+LENGTH = 0.2  # points by the root of a fact's keywords: reactions are short, and resemble everything
 FULL_LENGTH = 30
-AFTER = (0.3, 0.2)  # the share of a message's points that goes to the next one, and the one after
+AFTER = (0.4, 0.25)  # the share of a message's points that goes to the next one, and the one after
 BEFORE = (0.2, 0.1)
 
 PAUSE = 3600  # messages more seconds apart than this are not one conversation
@@ -40,6 +41,7 @@ class Question(NamedTuple):
     vector: Vector | None
     at: datetime  # in the asker's zone
     asker: str | None = None  # the handle that "I" and "my" stand for
+    in_group: bool = False
 
 
 def gist(query: str) -> str:
@@ -54,28 +56,29 @@ def gist(query: str) -> str:
 class Evidence:
     """One question against the `live` rows of a pool."""
 
-    def __init__(
-        self, pool: Pool, live: Mask, question: str, vector: Vector | None, now: datetime, asker: str | None
-    ) -> None:
-        self.pool, self.question, self.terms = pool, question, keywords(question)
-        self.now = now
+    def __init__(self, pool: Pool, live: Mask, question: Question) -> None:
+        self.pool, self.question, self.terms = pool, question.text, keywords(question.text)
+        self.now = question.at
         self.count = int(np.count_nonzero(live))
         self.lengths = pool.column("length")
-        self.cosines = pool.cosines(vector)
+        self.cosines = pool.cosines(question.vector)
         self.embedded = live & ~np.isnan(self.cosines)
         self.weights: dict[str, float] = {}  # of the question's keywords: the rarer, the heavier
         self.matched = np.zeros(pool.size, np.float32)  # each row's sum of them
         self.hits = np.zeros(pool.size, np.int16)  # and how many they are
         for term in sorted(self.terms):
             rows = pool.rows(term)
-            self.weights[term] = math.log((self.count + UNSEEN_FACTS) / (np.count_nonzero(live[rows]) + 1))
+            holders = np.count_nonzero(live[rows])
+            self.weights[term] = math.log((self.count + UNSEEN_FACTS) / (holders + 1))
             self.matched[rows] += self.weights[term]
             self.hits[rows] += 1
         self.coverage = self.matched / (sum(self.weights.values()) or 1)
+        # The embedder may not know a word, or the language. Holding the question's words speaks for itself.
+        self.cosines = np.maximum(self.cosines, BY_KEYWORDS * self.coverage - (self.hits == 0))
         self.points = self._fuse(live)
         self.by_named = pool.mask(("speaker", term) for term in self.terms)
-        self.periods = read_periods(question, now, question=True)
-        self.favour = self._favour(asker)
+        self.periods = read_periods(question.text, question.at, question=True)
+        self.favour = self._favour(question.asker)
 
     def _fuse(self, live: Mask) -> Scores:
         usual_length = max(1.0, float(self.lengths[live].mean()))

@@ -36,7 +36,7 @@ def search(indexes: Sequence[Index], question: Question, request: Search) -> lis
         wanted &= _within(pool, request.since, request.until)
     if not wanted.any():
         return []
-    evidence = Evidence(pool, live, *question)
+    evidence = Evidence(pool, live, question)
     named = pool.rows_named(evidence.question)
     evidence.points[named] += NAMED
     matches = (evidence.matched > 0) | (evidence.cosines >= FAINT)

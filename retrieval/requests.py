@@ -1,11 +1,12 @@
 """Recognises "forget what I said about my salary", and finds what it means."""
 
 import math
+import re
 
 import numpy as np
 
 from language.calendar.reader import read_periods
-from language.calendar.vocabulary import tagged
+from language.calendar.vocabulary import date_keywords
 from language.keywords import keywords
 from language.words import is_unspaced, words
 from retrieval.classifier import cues, without_cues
@@ -15,6 +16,7 @@ from retrieval.matrix import Vector
 from retrieval.passages import passages
 from retrieval.pool import Mask, Pool
 from retrieval.readings import STANDING, Reading
+from runtime.settings import DAY
 
 LONGEST_REQUEST = 400  # characters; the request is hidden too, so it must not hold much else
 # The least probability for a sentence that speaks of erasing and of what was told, only of erasing, or of neither.
@@ -29,6 +31,8 @@ LEANS = 0.4  # the least probability that a sentence leans on the one before
 JUST_SAID = 3600  # seconds
 SAME_TELLING = 600
 
+_SPEAKER_FORGETS = re.compile(r"\b(?:I|we)(?:['’]\w+)? (?:(?!said)\w+ )?forg[eo]t", re.IGNORECASE)
+
 
 def asks_to_forget(text: str, reading: Reading) -> bool:
     if len(text) > LONGEST_REQUEST:
@@ -40,16 +44,16 @@ def asks_to_forget(text: str, reading: Reading) -> bool:
 
 def _least_chance(sentence: str) -> float:
     found = set(cues(sentence))
-    if "keeps" in found:
+    if "keeps" in found or _SPEAKER_FORGETS.search(sentence):
         return math.inf
     return WITHOUT_CUES if "erase" not in found else WITH_BOTH if "told" in found else WITH_ERASE
 
 
 def topic_of(request: str) -> str:
     """What is left of the request without its words of asking, erasing, telling and time."""
-    dates = {part for word in tagged(request) if word.tag not in "xsn" for part in word.text.split()}
+    dates = date_keywords(request)
     left = words(without_cues(request, ("erase", "told", "asking")))
-    return " ".join(word for word in left if word not in dates and (keywords(word) or is_unspaced(word)))
+    return " ".join(word for word in left if keywords(word) - dates or is_unspaced(word))
 
 
 def meant(pool: Pool, request: Item, topic: str, vector: Vector | None) -> list[Item]:
@@ -62,13 +66,24 @@ def meant(pool: Pool, request: Item, topic: str, vector: Vector | None) -> list[
         )
     if not own.any():
         return []
-    pointed = _pointed_at(pool, own, request)
+    if periods := read_periods(request.words, request.at, question=True):
+        # "What I said yesterday" may have been said a day earlier or later, but not weeks ago.
+        start, end = periods[-1].start.timestamp(), periods[-1].end.timestamp()
+        near = own & (at >= start - DAY) & (at < end + DAY)
+        own, pointed = near if end <= said + DAY and near.any() else own, own & (at >= start) & (at < end)
+    else:
+        pointed = own & (at == at[own].max()) & (said - at <= JUST_SAID)
     strength = POINTED_AT * pointed
+    coverage = np.zeros(pool.size, np.float32)
     if topic:
-        evidence = Evidence(pool, own, *Question(topic, vector, request.at))
-        strength = (strength + np.nan_to_num(evidence.cosines) + KEYWORDS * evidence.coverage) * own
+        evidence = Evidence(pool, own, Question(topic, vector, request.at))
+        coverage = evidence.coverage
+        strength = (strength + np.nan_to_num(evidence.cosines) + KEYWORDS * coverage) * own
     if strength.max() >= MEANT:
-        chosen = strength >= max(MEANT, ALSO_MEANT * strength.max())
+        # "Drew's brother" is not everything about Drew.
+        chosen = (strength >= max(MEANT, ALSO_MEANT * strength.max())) & (
+            coverage >= coverage[strength.argmax()]
+        )
     elif len(keywords(topic)) <= 1:
         # Whatever word is left is more likely part of the asking, as in "forget that last bit".
         chosen = (
@@ -77,16 +92,6 @@ def meant(pool: Pool, request: Item, topic: str, vector: Vector | None) -> list[
     else:
         return []
     return [pool.item(row) for row in _with_rest(pool, own, np.flatnonzero(chosen).tolist())]
-
-
-def _pointed_at(pool: Pool, own: Mask, request: Item) -> Mask:
-    at = pool.column("at")
-    if periods := read_periods(request.words, request.at, question=True):
-        start, end = periods[-1].start.timestamp(), periods[-1].end.timestamp()
-        return own & (at >= start) & (at < end)
-    last = at[own].max()
-    just_said: Mask = own & (at == last) & (request.at.timestamp() - last <= JUST_SAID)
-    return just_said
 
 
 def _with_rest(pool: Pool, own: Mask, rows: list[int]) -> set[int]:

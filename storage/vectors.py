@@ -15,7 +15,8 @@ from storage.rows import COLUMNS, decode
 _INDEXED: LiteralString = "CASE embedder WHEN %(embedder)s THEN indexed ELSE 0 END"
 
 
-_UNREAD: LiteralString = """(SELECT embedder FROM factbus.vectors WHERE space = %(space)s AND slot = {id} AND labels IS NOT NULL)
+_UNREAD: LiteralString = """(SELECT embedder FROM factbus.vectors
+    WHERE space = %(space)s AND slot = {id} AND labels IS NOT NULL)
     IS DISTINCT FROM %(embedder)s"""
 
 Encoded = tuple[str, int, bytes, bytes]

@@ -39,7 +39,7 @@ class Diary:
     """A diary, published under ids of its own so that it never meets another copy of itself."""
 
     def __init__(self, run: Run, diary: Row, older: list[str] | None = None) -> None:
-        self._client, self._tag = run.client, secrets.token_hex(4)
+        self._client, self._tag = run.client, f"x{secrets.token_hex(4)}"
         self.questions, self.now = diary["questions"], datetime.fromisoformat(diary["now"])
         if diary["links"]:
             run.client.link(*(f"{handle}-{self._tag}" for handle in diary["links"]))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
+from string import ascii_lowercase
 from typing import Any
 
 from factbus import Client
@@ -26,7 +27,7 @@ class Run:
     def __init__(self, client: Client, folders: list[Path]) -> None:
         self.client = client
         self._folders = folders
-        self._channel = f"quality-{secrets.token_hex(4)}"
+        self._channel = "".join(secrets.choice(ascii_lowercase) for _ in range(6))  # as short as a real name
 
     def read(self, name: str) -> list[Row]:
         with self._find(name)[0].open(encoding="utf-8-sig") as lines:

@@ -49,12 +49,12 @@ def convert(fields: object, shape: type[T], *, strict: bool = True) -> T:
 
 def check_value(value: Any, field: str) -> None:
     """Hold a free-form JSON value to the limits of nesting and size."""
+    if value is msgspec.UNSET:
+        return
     # The size first, since it is the quicker to find.
     with suppress(RecursionError):
         if len(value if isinstance(value, str) else msgspec.json.encode(value)) > MAX_VALUE:
             raise TooLarge(f"`{field}` is longer than {MAX_VALUE} characters")
-    if value is msgspec.UNSET:
-        return
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         nested = [item for item in level if isinstance(item, list | dict)]

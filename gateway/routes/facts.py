@@ -61,7 +61,7 @@ async def list_facts(request: Call) -> Response[FactPage]:
 
 @patch("/v1/facts/{id:str}", operation_class=with_query(FactQuery), **FOR_AGENTS)
 async def correct_fact(request: Call, id: str, data: Correction) -> Response[Remembered]:
-    """Give one fact or note a new value."""
+    """Give one fact or note a new value, or decide whether it is standing."""
     write = _for_fact(request, id, data, Correct)
     # Whether a value is a secret can depend on its key, and it must be masked before it is queued.
     fact = await _corrected(request, write)

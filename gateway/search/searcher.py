@@ -72,11 +72,12 @@ class Searcher:
             at or datetime.now(UTC),
             viewpoint.place.handle if viewpoint.place else None,
         )
+        in_group = bool(viewpoint.place and viewpoint.place.group)
         known: dict[str, str] = {}
         if asker and not has_zone(at) and (dated or mentions_days(text)):
             known = await zones.of_persons(self._database.space(caller.space), [asker])
         local = at.astimezone(local_zone(at, known.get(asker or ""), self._zone))
-        return Question(text, await self._embed(text) if text else None, local, asker)
+        return Question(text, await self._embed(text) if text else None, local, asker, in_group)
 
     async def _intents(self, question: Question) -> dict[str, float]:
         if question.vector is None:

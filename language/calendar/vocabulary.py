@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
-from language.keywords import FUNCTION_WORDS
+from language.keywords import FUNCTION_WORDS, keywords
 from language.wordlists import variants, word_lists
 from language.words import UNSPACED, folded
 
@@ -60,6 +60,11 @@ def tagged(text: str) -> list[Word]:
         found.append(Word(*phrases[phrase], " ".join(phrase)) if phrase else _unlisted(token, kind))
         start += len(phrase) if phrase else 1
     return found
+
+
+def date_keywords(text: str) -> set[str]:
+    """The keywords that the text has for naming days."""
+    return keywords(" ".join(word.text for word in tagged(text) if word.tag not in "xsn"))
 
 
 def _unlisted(token: str, kind: str | None) -> Word:

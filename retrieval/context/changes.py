@@ -10,17 +10,28 @@ from retrieval.matrix import Rows, Vector
 from retrieval.pool import Mask, Pool
 from retrieval.rank import best
 
-CANDIDATES = 200  # of the likeliest changes, and half as many of the best matches
+CANDIDATES = 120  # of the likeliest changes, and as many of the best matches
 MOST_LATER = 2
-# A link is worth the two statements' cosine, and these for the later one telling of a change, and for its
-# matching the query. A poorer match is less likely to be the outdated answer, so its links count for less.
-CHANGE, RELEVANCE, RANK = 0.35, 1.1, 0.2
-LINKED, REPLACED = 0.7, 1.0
-WITHOUT_QUERY = 0.3  # added when there is none
-TELLS_CHANGE = 0.45
-ALIKE = 0.25  # the least cosine of a statement and its replacement
-SHARED_KEYWORD = 0.25  # stands in for a cosine where there are no vectors
-SAME_CONVERSATION = 600  # seconds; a correction this quick is shown with what it corrects
+# A link's strength is the log of the odds that the later statement replaces the earlier one. The weights come
+# from a logistic regression on the development cases of `benchmarks/quality`.
+ALIKE = 10.5  # for the cosine of the two
+CROWD = (
+    17  # against the cosine of the earlier one with its sixth-nearest: a much-discussed subject proves little
+)
+RELEVANCE = 6.5  # for the later one's cosine with the query
+CHANGE = 2.5  # for its telling of a change
+APART = 0.28  # for the log of the hours between them
+BASE = -6.5
+LINKED, REPLACED = -3, -0.5
+TELLS_CHANGE = 0.35  # the least probability; without it a look-alike is as likely as a replacement
+AS_RELEVANT = 0.5  # a replacement matches the query at least this well, beside what it replaces
+NEIGHBOURS = 6
+USUAL = 0.12  # the least for that cosine, since a few statements cannot show what is usual
+LONG_APART = 1000  # hours
+LINKED_WITHOUT_QUERY = -2
+LINKED_TO_BEST = -6  # the best match is the likeliest to be taken for the answer
+SHARED_KEYWORD = 0.35  # the cosine that a rare keyword stands for
+NEWEST = 10  # candidates in any case, since they may not be classified yet
 
 
 class Later(NamedTuple):
@@ -38,44 +49,56 @@ def later_changes(
     later = np.flatnonzero(statements & (at > at[rows].min(initial=np.inf)))
     if not len(later):
         return {}
-    candidates = best(pool, later, change, CANDIDATES, by_tier=False)
+    candidates = np.union1d(
+        best(pool, later, change, CANDIDATES, by_tier=False), later[np.argsort(at[later])[-NEWEST:]]
+    )
     if relevance is not None:
-        candidates = np.union1d(candidates, best(pool, later, relevance, CANDIDATES // 2, by_tier=False))
-    alike = _alike(pool, np.array(rows), candidates)
-    links = alike + CHANGE * change[candidates]
-    if relevance is None:
-        links += WITHOUT_QUERY
-    else:
-        links += RELEVANCE * relevance[candidates] - RANK * np.log1p(np.arange(len(rows)))[:, None]
-    links[at[rows][:, None] >= at[candidates]] = 0
+        matches = best(pool, np.flatnonzero(statements), relevance, CANDIDATES, by_tier=False)
+        candidates = np.union1d(candidates, matches)
+    links = _links(pool, np.array(rows), candidates)
+    links += 0 if relevance is None else RELEVANCE * relevance[candidates]
+    least = np.full(len(rows), LINKED_WITHOUT_QUERY if relevance is None else LINKED)
+    if relevance is not None:
+        least[0] = LINKED_TO_BEST
     found = {}
-    for place in np.flatnonzero(links.max(axis=1) >= LINKED).tolist():
+    for place in np.flatnonzero(links.max(axis=1) >= least).tolist():
         row, strongest = rows[place], np.argsort(-links[place])[: 3 * MOST_LATER].tolist()
         linked = [
             one
             for one in strongest
-            if links[place, one] >= LINKED and _may_change(pool, row, candidates[one])
+            if links[place, one] >= least[place] and _may_change(pool, row, candidates[one])
         ]
         if linked:
-            first = linked[0]
-            evident = links[place, first] >= REPLACED and alike[place, first] >= ALIKE
-            replaced = _is_old_reply(pool, row, candidates[first]) or (
-                evident and _replaces(pool, row, candidates[first])
-            )
+            new, evident = candidates[linked[0]], links[place, linked[0]] >= REPLACED
+            evident &= relevance is None or relevance[new] >= AS_RELEVANT * relevance[row]
+            replaced = _is_old_reply(pool, row, new) or (evident and _may_be_left_out(pool, row, new))
             found[row] = Later(candidates[linked[:MOST_LATER]].tolist(), bool(replaced))
     return found
 
 
+def _links(pool: Pool, rows: Rows, candidates: Rows) -> Vector:
+    """From each row to each candidate, before the query is counted."""
+    at, alike = pool.column("at"), _alike(pool, rows, candidates)
+    alike[rows[:, None] == candidates] = 0
+    crowd = np.sort(alike)[:, -NEIGHBOURS, None].clip(min=USUAL) if len(candidates) >= NEIGHBOURS else USUAL
+    hours = (at[candidates] - at[rows][:, None]) / 3600
+    links = BASE + ALIKE * alike - CROWD * crowd + CHANGE * pool.column("change")[candidates]
+    links += APART * np.log1p(hours.clip(0, LONG_APART))
+    return np.where(hours > 0, links, -np.inf)
+
+
 def _alike(pool: Pool, rows: Rows, candidates: Rows) -> Vector:
-    vectors = pool.vectors(rows)
-    if vectors.size:
-        return vectors @ pool.vectors(candidates).T
-    alike = np.zeros((len(rows), pool.size), np.float32)
-    for place, row in enumerate(rows.tolist()):
-        for keyword in pool.keywords(row):
+    """Their cosines. Where one of a pair has no vector, as just after it was said, rare keywords stand in."""
+    first, second = pool.vectors(rows), pool.vectors(candidates)
+    alike: Vector = first @ second.T
+    lacking = ~np.outer(first.any(axis=1), second.any(axis=1))
+    for place in np.flatnonzero(lacking.any(axis=1)).tolist():
+        shared = np.zeros(pool.size, np.float32)
+        for keyword in pool.keywords(int(rows[place])):
             holders = pool.rows(keyword)
-            alike[place, holders] += SHARED_KEYWORD * min(1, 3 / len(holders)) if len(holders) else 0
-    return alike[:, candidates].clip(max=2 * SHARED_KEYWORD)
+            shared[holders] += SHARED_KEYWORD * min(1, 3 / max(1, len(holders)))
+        np.copyto(alike[place], shared[candidates].clip(max=1.5 * SHARED_KEYWORD), where=lacking[place])
+    return alike
 
 
 def _may_change(pool: Pool, old: int, new: int) -> bool:
@@ -93,11 +116,12 @@ def _is_old_reply(pool: Pool, old: int, new: int) -> bool:
     return pool.item(old).sort == "assistant" and fact is not None and fact.supersedes is not None
 
 
-def _replaces(pool: Pool, old: int, new: int) -> bool:
+def _may_be_left_out(pool: Pool, old: int, new: int) -> bool:
     first, second = pool.item(old), pool.item(new)
     if first.standing or not first.chat or pool.column("health")[old] > 0.5:
         return False  # missing one of these costs more than showing it beside its successor
-    if first.fact and second.fact and "note" not in (first.fact.kind, second.fact.kind):
+    if first.about and first.about != second.about:
+        return False  # what one member says of themselves does not outdate what another said
+    if pool.column("change")[new] < TELLS_CHANGE:
         return False
-    apart = pool.column("at")[new] - pool.column("at")[old] > SAME_CONVERSATION
-    return bool(apart and pool.column("change")[new] >= TELLS_CHANGE)
+    return not (first.fact and second.fact and "note" not in (first.fact.kind, second.fact.kind))

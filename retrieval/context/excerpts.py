@@ -11,7 +11,7 @@ from retrieval.readings import STANDING
 
 # In characters.
 WHOLE = 240  # a text up to this long is shown whole
-BEST, OTHER = 480, 220  # the most of one of the best matches, and of any other line
+BEST, OTHER, BESIDE = 480, 160, 160  # the most of one of the best matches, of another, and of its sequels
 STANDING_WHOLE, STANDING_MOST = 110, 220
 
 KEYWORDS = 0.5  # what all of the query's keywords are worth, beside a cosine
@@ -32,8 +32,8 @@ def relevant_excerpt(query: Query, row: int, length: int) -> str:
     scores = np.fromiter(held, np.float32) * (KEYWORDS / (sum(weights.values()) or 1))
     if reading and len(reading.labels) == len(parts) + 1:
         scores += LASTING * reading.standing[1:] * (not query.assistants[row])
-        if query.vector is not None and len(query.vector) == reading.vectors.shape[1]:
-            scores += reading.vectors[1:] @ query.vector
+        if (vector := query.question.vector) is not None and len(vector) == reading.vectors.shape[1]:
+            scores += reading.vectors[1:] @ vector
     scores[0] += FIRST
     # A text that is nearly short enough keeps its sentences for as long as they fit.
     return _join(parts, scores, length, 0 if len(text) <= 1.5 * length else NEAR_BEST * float(scores.max()))

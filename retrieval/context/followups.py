@@ -17,11 +17,12 @@ LEANS = ((AT_ONCE, 0.25), (SOON, 0.35), (SAME_DAY, 0.45))
 CHANGES = 0.5
 GENEROUS = 0.3
 SHORT = 8  # keywords
+BRIEF = 60  # characters
 MOST_BESIDE = 3
 BESIDE = 160  # characters
 
 
-def followups(query: Query, row: int, generous: bool) -> list[int]:
+def followups(query: Query, row: int, *, generous: bool) -> list[int]:
     """What continues, answers or corrects the row in its chat: "make that 4", "he bailed"."""
     found: list[int] = []
     last, between = row, 0
@@ -52,7 +53,7 @@ def lead_in(query: Query, row: int) -> list[int]:
 
 
 def same_statement(query: Query, row: int) -> list[int]:
-    """The other keyed facts of a named thing, such as a meeting's time beside its day, or the rest of a short message."""
+    """The rest of a short message, and a named thing's other facts, such as a meeting's time beside its day."""
     pool, fact = query.pool, query.pool.item(row).fact
     if fact is None or not query.pool.item(row).chat:
         return []
@@ -68,7 +69,7 @@ def _is_answer(query: Query, last: int, gap: float) -> bool:
     """The assistant's reply matters after a question, or when the query asks what was said."""
     if gap > AT_ONCE or query.assistants[last]:
         return False
-    return bool(query.questions[last]) or query.intents["conversation"] > 0.3
+    return bool(query.questions[last]) or query.asks("conversation")
 
 
 def _leans(query: Query, row: int, gap: float, on: int, bonus: float = 0) -> bool:
@@ -82,7 +83,9 @@ def _leans(query: Query, row: int, gap: float, on: int, bonus: float = 0) -> boo
     )
     if pool.reading(row) is None:  # not classified yet
         leaning = float(pool.column("length")[row] <= SHORT and gap <= SOON)
-    return any(gap <= within and leaning + bonus * (gap <= SOON) >= least for within, least in LEANS)
+    # The more a message says, the less it needs another.
+    leaning = (leaning + bonus * (gap <= SOON)) * min(1, BRIEF / len(pool.item(row).words)) ** 2
+    return any(gap <= within and leaning >= least for within, least in LEANS)
 
 
 def _around(query: Query, row: int, direction: int) -> Iterator[list[int]]:

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from retrieval.context.block import Block, Line
+from retrieval.context.changes import TELLS_CHANGE, Later, later_changes
+from retrieval.context.excerpts import standing_excerpt
 from retrieval.evidence import Scores
 from retrieval.pool import Mask, Pool
 from retrieval.rank import best
@@ -14,12 +17,35 @@ NEWEST = 0.6  # for the newest statement, falling by half with every `HALVING` l
 HALVING = 150
 OTHERS = 0.6  # the share that counts of what another member says of themselves
 MOST = 30
+SURE = 0.7  # a probability
 
 
-def standing_rows(pool: Pool, visible: Mask, asker: str | None) -> list[int]:
+def add_standing(
+    block: Block, pool: Pool, visible: Mask, asker: str | None, tokens: int, for_health: int
+) -> None:
+    """Use up to `tokens` of the block, or up to `for_health` on what is surely about health, or was set by a tool."""
+    rows, room = _standing_rows(pool, visible, asker), block.room
+    changes = later_changes(pool, visible & (pool.of_sort("fact") | pool.of_sort("statement")), rows, None)
+    for row in rows:
+        later = changes.get(row, Later([], False))
+        # What may change it comes along, unless that is an everyday remark on the same subject.
+        newer = [new for new in later.rows if pool.column("change")[new] >= TELLS_CHANGE][:1]
+        shown = newer if later.replaced and newer else [row, *newer]
+        lines = (Line(pool.item(one), standing_excerpt(pool, one), wish_remark(pool, one)) for one in shown)
+        vital = pool.column("health")[row] >= SURE or pool.item(row).standing
+        block.add(lines, dated=False, leave=max(0, room - (for_health if vital else tokens)))
+
+
+def wish_remark(pool: Pool, row: int) -> str:
+    item = pool.item(row)
+    is_wish = item.chat and item.sort != "assistant" and pool.column("instruction")[row] >= SURE
+    return ("wish" if item.speaker else "their wish") if is_wish else ""
+
+
+def _standing_rows(pool: Pool, visible: Mask, asker: str | None) -> list[int]:
     """The most important first."""
     marked = pool.column("marked")
-    found = (pool.column("marked") > 0) | (pool.of_sort("statement") & (pool.column("standing") >= STANDING))
+    found = (marked > 0) | (pool.of_sort("statement") & (pool.column("standing") >= STANDING))
     rows = np.flatnonzero(visible & found)
     if not len(rows):
         return []

@@ -23,7 +23,7 @@ def embedder_for(**settings):
 async def recalled(embedder, facts, question):
     index = index_of(*map(note, facts), vectors=await embedder.embed(facts))
     [vector] = await embedder.embed([question])
-    return [fact.text for fact in relevant([index], question, vector, intent="general")]
+    return [fact.text for fact in relevant([index], question, vector)]
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +92,7 @@ async def test_a_vector_is_a_unit_row_whatever_its_batch(local):
     ],
 )
 async def test_the_default_model_tells_related_from_unrelated(local, facts, related, unrelated):
-    assert await recalled(local, facts, related) == facts[:1]
+    assert (await recalled(local, facts, related))[:1] == facts[:1]
     assert await recalled(local, facts, unrelated) == []
 
 

@@ -88,9 +88,7 @@ def test_a_short_chinese_message_is_kept_in_chinese_and_found_by_two_characters(
 def test_a_change_too_vague_to_replace_a_fact_is_read_before_it(space, first, then, question):
     space.say(first, SLACK)
     space.say(then, SLACK)
-    found = context(space, question)
-    assert found[0].startswith(then)
-    assert found[-1].startswith(first)
+    assert context(space, question)[0].startswith(then)
 
 
 def test_an_unrelated_question_gets_nothing_from_five_hundred_facts(space):

@@ -148,6 +148,40 @@ def test_capture_context_and_tools_share_the_turns_place(host, space, case):
         assert space.texts(scope="space") == "zebra stripes: ninety"
 
 
+@pytest.mark.parametrize("name", ["owner", "owner in group"])
+def test_a_reply_is_captured_as_the_assistants_and_read_from_another_session(host, space, name):
+    plugin, turn = host(), Turn(name, "Which tent should I buy?")
+    reply = [{"type": "thinking", "thinking": "a cheap one"}, {"type": "text", "text": "Buy the Vango tent."}]
+    turn.end["event"]["messages"] = [
+        {"role": "assistant", "content": "An earlier word on a tent."},
+        {"role": "user", "content": "Which tent should I buy?"},
+        {"role": "assistant", "content": reply},
+    ]
+    plugin.play(turn)
+    assert len(captured(space)) == 2
+    block = plugin.play(Turn(name, "Which tent did you recommend?"))
+    assert '- (assistant): "Buy the Vango tent."' in block
+    assert "cheap" not in block and "earlier" not in block
+    assert "Vango" not in plugin.play(Turn("stranger", "Which tent did you recommend?"))
+
+
+def test_silence_a_failed_run_and_an_overheard_reply_are_not_captured(host, space):
+    plugin = host()
+    for text, success, overheard in [
+        ("NO_REPLY", True, False),
+        ("Oops", False, False),
+        ("Hi both", True, True),
+    ]:
+        turn = Turn("owner", "ok", **MAIN)
+        turn.end["event"] |= {"success": success, "messages": [{"role": "assistant", "content": text}]}
+        plugin.begin(turn)
+        if overheard:
+            plugin.send(Turn("stranger", "hello", **MAIN).dispatch)
+        plugin.send(turn.end)
+    eventually(lambda: STRANGER in captured(space))
+    assert captured(space).count(OWNER) == 3
+
+
 def test_a_turn_of_nobodys_reads_no_private_fact(host, space):
     space.say(MOVED, OWNER)
     plugin = host()

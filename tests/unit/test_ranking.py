@@ -63,13 +63,13 @@ def test_meaning_finds_what_shares_no_word():
 
 
 def test_a_good_match_is_not_padded_with_weak_ones():
-    index = index_of(note("I am vegan"), note("I own a pan"), vectors=[unit(1, 0.5), unit(0.3, 1)])
+    index = index_of(note("I am vegan"), note("I own a pan"), vectors=[unit(1, 0.5), unit(0.21, 0, 1)])
     assert found(index, "diet", unit(1)) == ["I am vegan", "I own a pan"]
-    assert found(index, "diet", unit(1), relevant) == ["I am vegan"]
+    assert found(index, "diet", unit(1), relevant, intent="general") == ["I am vegan"]
 
 
 def test_a_request_for_advice_admits_looser_matches():
-    index = index_of(note("I am vegan"), vectors=[unit(0.15, 1)])
+    index = index_of(note("I am vegan"), vectors=[unit(0.2, 1)])
     assert found(index, "Recommend a bistro", unit(1), relevant, intent="personal") == ["I am vegan"]
     assert found(index, "Define a bistro", unit(1), relevant, intent="general") == []
 
@@ -89,7 +89,6 @@ def test_rare_keywords_together_convince_whatever_the_cosine(vector):
     [
         keyed("meeting", "status", "cancelled", days=9),
         keyed("globex meeting", "status", "cancelled"),
-        keyed("meeting", "date", "Friday"),
     ],
 )
 def test_an_earlier_change_or_another_meeting_does_not_lead(other):

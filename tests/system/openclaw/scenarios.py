@@ -108,6 +108,11 @@ def test_the_terminal_is_the_owner(gateway):
     assert "Thursday" in str(gateway.turn(lambda: gateway.command(*command), name="command line"))
 
 
+def test_the_agents_reply_is_kept_as_a_turn(gateway, space):
+    gateway.local("agent:main:tents", "Which tent should I buy?")
+    eventually(lambda: "assistant" in [turn.role for turn in space.client.context("continue", AT_HOME).turns])
+
+
 def test_a_message_sent_during_a_turn_is_captured(gateway, space):
     def write_twice():
         asked = len(gateway.model.requests)
