@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from factbus.models import Message, Place, Status
 from memory.claims import Question
-from memory.drafts import Draft, Turn
+from memory.drafts import Draft, Said
 from memory.handles import usual_place
 from memory.messages import Times, said_at
 
@@ -41,24 +41,29 @@ class Candidate(Struct, omit_defaults=True):
     def question(self) -> Question | None:
         return Question(self.before, self.asker) if self.before and self.asker else None
 
-    def turn(self, zone: tzinfo | None = None) -> Turn:
+    def turn(self, zone: tzinfo | None = None) -> Said:
         message, at = self.message, said_at(self.message)
         at = at.astimezone(zone) if zone else at
         handle, in_group = message.place.handle, message.group is not None
-        return Turn(message.text or "", at, handle, message.sender_name, in_group, self.before)
+        return Said(message.text or "", at, handle, message.sender_name, in_group, self.before)
 
     def outcome(self, status: Status, reason: str | None, drafts: list[Draft] | None = None) -> "Outcome":
         return Outcome(self.receipt, self, status, reason, drafts or [])
 
 
 class Outcome(Struct, omit_defaults=True):
-    """What the filter or an extractor made of a message. Without a candidate, it was erased on its way."""
+    """What the filter or an extractor made of a message. Without a candidate, it was erased on its way.
+
+    With a model, a message first comes as `pending`: it is stored as a turn, and then passed to the model.
+    """
 
     receipt: str
     candidate: Candidate | None = None
     status: Status = "no_facts"
     reason: str | None = None
     drafts: list[Draft] = []
+    rest: str | None = None
+    forget: list[str] = []
     lock: str | None = None  # to free once these drafts can be seen by the audience's next model call
 
 

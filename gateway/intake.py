@@ -102,7 +102,9 @@ class Intake:
         found = await (
             self.receipts(space, ids) if pending else self._stored(self._database.space(space), ids)
         )
-        if len(found) < len(set(ids)):
+        if len(found) < len(set(ids)) or any(
+            one.status == "pending" and not pending for one in found.values()
+        ):
             raise Unavailable("Redis lost messages before they were stored: send them again")
         receipts = [found[receipt] for receipt in ids]
         if pending:

@@ -1,20 +1,14 @@
-"""Finds days and times in English text, and resolves them against when it was said."""
+"""Finds where English text names a day or a time, for the rules that file them under keys or let a fact expire."""
 
 import re
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-_NEAR_DAYS = {
-    **dict.fromkeys(("today", "tonight", "this morning", "this afternoon", "this evening"), 0),
-    **dict.fromkeys(("tomorrow", "tmrw", "tmr"), 1),
-    "day after tomorrow": 2,
-    "yesterday": -1,
-}
+from language.calendar.reader import read_periods
+from language.calendar.vocabulary import MONTHS, WEEKDAYS
+
+_NEAR_DAYS: tuple[str, ...] = ("day after tomorrow", "tomorrow", "tmrw", "today", "tonight", "yesterday")
+_NEAR_DAYS += ("this morning", "this afternoon", "this evening")
 _COUNT_WORDS = "one two three four five six seven eight nine ten eleven twelve"
 _COUNTS = {"a": 1, "an": 1} | {word: count for count, word in enumerate(_COUNT_WORDS.split(), 1)}
 CALENDAR_WORDS = frozenset((*WEEKDAYS, *MONTHS, *_NEAR_DAYS, "noon", "midnight", "weekend")) - {"may"}
@@ -30,8 +24,8 @@ DAY = re.compile(
     rf"|(?:(?:the )?{_NTH} (?:of )?{_MONTH}|{_MONTH} (?:the )?{_NTH}(?!:| ?[ap]m)(?:[-–]{_NTH})?)(?:,? \d{{4}})?"
     r"|the \d\d?(?:st|nd|rd|th)(?: of this month)?(?! (?!at\b|from\b|in\b|instead\b|now\b)[a-z]))"
     rf"|(?P<weekday>(?:next week(?: on)? |(?:this coming|this|next|last|coming) )?{_WEEKDAY}(?: (?:next|this) week)?)"
-    rf"|(?:the )?(?P<near>{'|'.join(sorted(_NEAR_DAYS, key=len, reverse=True))})"
-    rf"|in (?P<count>{_COUNT}) (?P<unit>day|week)s?"
+    rf"|(?:the )?(?P<near>{'|'.join(_NEAR_DAYS)})"
+    rf"|in (?P<count>{_COUNT}) (?:day|week)s?"
     # The rest are days in the speaker's words that name no one date.
     rf"|(?:every |each )?(?:{'|'.join(WEEKDAYS)})s?|every (?:day|weekday)|\d\d?/\d\d?(?:/\d{{2,4}})?"
     rf"|(?:next|this|the end of(?: the)?|end of(?: the)?) (?:weekend|week|month|quarter|year|{_MONTH})"
@@ -62,17 +56,8 @@ def mentions_time(text: str) -> bool:
 
 def resolve_day(day: re.Match[str], at: datetime) -> date | None:
     """The date that a match of `DAY` means, looking forward from `at`; None if it could mean several."""
-    today = at.date()
-    with suppress(ValueError, OverflowError):  # "February 30", or past the end of the calendar
-        if day["near"]:
-            return today + timedelta(_NEAR_DAYS[day["near"].casefold()])
-        if day["count"]:
-            return today + _count(day["count"]) * _SPANS[day["unit"].casefold()]
-        if day["weekday"]:
-            return _weekday(day["weekday"].casefold().split(), today)
-        if day["date"]:
-            return _calendar_date(day["date"].casefold(), today)
-    return None
+    periods = read_periods(f"on {day[0]}", at) if any(day.groupdict().values()) else []
+    return periods[0].start.date() if len(periods) == 1 else None
 
 
 def with_date(day: re.Match[str], at: datetime) -> str:
@@ -140,29 +125,3 @@ def _readings(clock: re.Match[str]) -> list[time]:
 
 def _count(word: str) -> int:
     return _COUNTS.get(word.casefold()) or int(word)
-
-
-def _weekday(said: list[str], today: date) -> date | None:
-    target = [name[:3] for name in WEEKDAYS].index(next(w[:3] for w in said if re.fullmatch(_WEEKDAY, w)))
-    ahead = target - today.weekday()
-    if "last" in said:
-        return today - timedelta(-ahead % 7 or 7)
-    if "next" in said:
-        # On a Monday, people disagree on which day "next Thursday" is.
-        return today + timedelta(ahead + 7) if "week" in said or ahead <= 0 else None
-    return today + timedelta(ahead % 7 or (0 if "this" in said else 7))
-
-
-def _calendar_date(said: str, today: date) -> date:
-    if said[:4].isdigit():
-        return date.fromisoformat(said)
-    day, *year = map(int, re.findall(r"(?<![-–\d])\d+", said))
-    month = next((number for number, name in enumerate(MONTHS, 1) if name[:3] in said), None)
-    if month is None:
-        first = today if day >= today.day else today.replace(day=1) + timedelta(31)
-        return first.replace(day=day)
-    if year:
-        return date(year[0], month, day)
-    # A date just behind us is this year's; any other is the next one to come.
-    recent = today - timedelta(30)
-    return date(recent.year + ((month, day) < (recent.month, recent.day)), month, day)

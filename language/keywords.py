@@ -33,6 +33,13 @@ def keywords(text: str) -> set[str]:
     return found
 
 
+def is_english(text: str) -> bool:
+    """By its small words, or for want of any, by its letters."""
+    found = set(words(text))
+    english, other = (len(found & _WORDS[name]) for name in ("english", "other_languages"))
+    return english > other or (not other and text.isascii())
+
+
 def _word_terms(word: str) -> tuple[str, ...]:
     if word in FUNCTION_WORDS:
         return ()

@@ -11,7 +11,7 @@ from factbus.models import SPEAKER, Audience, Kind, Message, Place, Tier, Time, 
 from memory.audiences import FLEET, audience_of, chat_key, digest
 from memory.drafts import Draft
 from memory.periods import Period
-from memory.slots import Subject, as_text, with_subject
+from memory.slots import Subject, as_text, item_key, with_subject
 
 _PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "¿¡’？。，", " "))
 
@@ -39,12 +39,14 @@ class Claim(Struct, kw_only=True, omit_defaults=True):
     pin: Tier | None = None
     periods: list[Period] = []
     standing: bool | None = None  # an extractor's opinion, or a tool's decision
+    search_words: str | None = None
     only_standing: bool = False  # it decides that, and says nothing else
 
     agent: str
     source: str
     speaker: str | None = None
     asker: str | None = None  # the key of another speaker, whose question it takes words from
+    borrowed: list[str] = []  # the receipts of the earlier turns that a model took its words from
     session: str | None = None
     receipt: str | None = None  # None when a tool call made it
     message: str | None = None
@@ -78,7 +80,7 @@ def claims_of(
     for position, draft in enumerate(drafts):
         own = place.group and (draft.own or normalise(draft.category) == SPEAKER)
         subject = Subject(draft.category, place.handle if own else None)
-        topic = subject.topic(draft.key, draft.kind, draft.value)
+        topic = subject.prefix(draft.key) + (draft.item or item_key(draft.kind, draft.value))
         # By content, so that an edit keeps the ids of the facts that it leaves alone.
         claim_id = digest(receipt, topic, as_text(draft.value), str(draft.retract))
         claims[claim_id] = Claim(
@@ -99,12 +101,15 @@ def claims_of(
             relates=draft.relates,
             expires_at=draft.expires_at,
             standing=draft.standing or None,
+            periods=draft.periods,
+            search_words=draft.search_words,
+            borrowed=draft.borrowed,
             agent=agent,
             source=place.channel,
             speaker=(message.sender_name or place.sender) if place.group else None,
             asker=question.asker
             if question and borrows(f"{draft.category} {draft.text}", message, question.text)
-            else None,
+            else draft.asker,
             session=message.session,
             receipt=receipt,
             message=message.id,

@@ -1,17 +1,21 @@
 """What an extractor is given, and what it gives back."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from msgspec import Struct
 
 from factbus.models import Kind
+from memory.periods import Period
 
 NOTE = "note"
 """The key of every note. Its category is the speaker."""
 
+BORROWED_WITHIN = timedelta(days=1)
+"""A model is shown no turn from longer before a message than this."""
 
-class Turn(Struct, omit_defaults=True):
+
+class Said(Struct, omit_defaults=True):
     """A masked message, as the filter and the extractors see it."""
 
     text: str
@@ -40,16 +44,12 @@ class Draft(Struct, omit_defaults=True):
     relates: bool = False  # `value` names a thing, so the fact is an edge of the knowledge graph
     expires_at: datetime | None = None
     standing: bool = False  # it surely bears on any turn; otherwise the index worker's classifier decides
-
-
-class KnownKey(Struct):
-    """A current fact of the audience, shown to a model so that a rewording lands on the same key."""
-
-    category: str
-    key: str
-    value: Any
-    kind: Kind
-    owner: str | None = None  # in a group, the handle whose own subject this is
+    # The rest come only from a model.
+    item: str | None = None  # names a member's or note's slot, so that a retraction need not repeat its words
+    periods: list[Period] = []
+    search_words: str | None = None  # in English
+    borrowed: list[str] = []  # the receipts of the earlier turns that it takes words from
+    asker: str | None = None  # the key of the other person whose words it takes
 
 
 class Extraction(Struct):
@@ -58,3 +58,5 @@ class Extraction(Struct):
     drafts: list[Draft] = []
     reason: str | None = None
     failed: bool = False  # the output was unusable, and the message can be replayed
+    rest: str | None = None  # the sentences that no draft stands for, which stay a turn
+    forget: list[str] = []  # the ids of the facts that the speaker asks to have forgotten

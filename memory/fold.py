@@ -109,6 +109,7 @@ def _begin(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
         messages=_with([], claim.message),
         standing=bool(claim.standing) if standing is None else standing,
         when=main_period(claim.periods, claim.at),
+        search_words=claim.search_words,
     )
     return State(
         fact=fact,

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from factbus.models import Message, Place, Status, Time
+from factbus.models import Message, Place, Status, Time, Turn
 from memory.audiences import chat_key, digest, origin_keys
 from memory.handles import usual_place
 from memory.periods import Period
@@ -40,7 +40,7 @@ class Admitted(Message, kw_only=True):
 class StoredMessage(Struct, kw_only=True, omit_defaults=True):
     """A message and its receipt. An erased one keeps its id alone, to refuse redeliveries.
 
-    A message whose words were forgotten has an empty `text`.
+    A message whose words were forgotten has an empty `text`. One that waits for a model is `pending`.
     """
 
     id: str
@@ -53,7 +53,8 @@ class StoredMessage(Struct, kw_only=True, omit_defaults=True):
     claims: list[tuple[str, str]] = []  # the topic and id of each
     future_at: Time | None = None  # the `at` that it stated, if that was still to come
     future_edit: Time | None = None  # the last such `edited_at`
-    periods: list[Period] = []  # the days that it is about, if it is only a turn
+    periods: list[Period] = []  # the days that it is about, as a turn
+    rest: str | None = None  # the sentences that a model made no fact of
     restored: bool = False  # an admin has undone its hiding, so it never counts as a request to forget again
     unseen_at: Time | None = None  # when it was accepted, if it deletes a message that has not arrived
 
@@ -62,9 +63,26 @@ class StoredMessage(Struct, kw_only=True, omit_defaults=True):
         return (self.message and self.message.text) or ""
 
     @property
-    def is_turn_only(self) -> bool:
-        """Whether it has words that someone said, and that no fact stands for."""
-        return bool(self.text) and not self.facts and self.reason not in ("heartbeat", "boilerplate", "empty")
+    def turn_text(self) -> str:
+        """What someone said in it that no fact stands for."""
+        if self.facts:
+            return self.rest or ""
+        return "" if self.reason in ("heartbeat", "boilerplate", "empty") else self.text
+
+    def as_turn(self) -> Turn:
+        message = self.message
+        assert message
+        return Turn(
+            receipt=self.id,
+            channel=message.channel,
+            sender=message.sender,
+            group=message.group,
+            sender_name=message.sender_name,
+            role=message.role,
+            id=message.id,
+            at=said_at(message),
+            text=self.turn_text,
+        )
 
     def receipt_only(self, id: str) -> "StoredMessage":
         """What stays under the receipt that a message was given, when it is stored under another."""
@@ -127,7 +145,7 @@ def replaces(message: Message, stored: StoredMessage | None, times: Times | None
     if stored.message is None:
         return False
     new, old = _revision(message), _revision(stored.message)
-    if stored.status == "failed" and stored.text and new >= old:
+    if stored.status in ("failed", "pending") and stored.text and new >= old:
         return True
     if stored.future_edit and stored.message.edited_at and message.edited_at:
         stated = future_edit(message, times)

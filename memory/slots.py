@@ -42,7 +42,7 @@ class Subject(NamedTuple):
         return self.key + name_key(key)
 
     def topic(self, key: str, kind: Kind, value: Any) -> str:
-        return self.prefix(key) + (_NO_ITEM if kind == "value" else digest(normalise(as_text(value))))
+        return self.prefix(key) + item_key(kind, value)
 
 
 @lru_cache(maxsize=1024)
@@ -53,6 +53,10 @@ def _subject_key(owner: str, category: str) -> str:
 @lru_cache(maxsize=1024)
 def name_key(name: str) -> str:
     return digest(normalise(name))
+
+
+def item_key(kind: Kind, value: Any) -> str:
+    return _NO_ITEM if kind == "value" else digest(normalise(as_text(value)))
 
 
 def as_text(value: Any) -> str:

@@ -58,15 +58,15 @@ class Classifier:
         rows = np.repeat(np.arange(len(texts)), [len(one[0]) for one in found])
 
         self._examples = vectors
-        nearness = self._nearness(vectors)
+        nearness = self._nearness(vectors) if vectors.size else None
 
         def by_word(shares: Vectors) -> Vectors:
             return np.bincount(columns, weights * shares[rows], WORD_FEATURES).astype(np.float32)
 
         def predicted(shares: Vectors) -> Vectors:
             from_words = np.bincount(rows, weights * by_word(shares)[columns]).astype(np.float32)
-            total: Vectors = nearness @ shares + from_words + SMOOTHING * shares
-            return total
+            total: Vectors = from_words + SMOOTHING * shares
+            return total if nearness is None else total + nearness @ shares
 
         # How much each example counts towards each label.
         shares = [_solve(predicted, column) for column in (wanted - self._prior).T]
@@ -75,7 +75,9 @@ class Classifier:
 
     def probabilities(self, texts: Sequence[str], vectors: Vectors) -> Vectors:
         """A row for each text, and a column for each label."""
-        scores = self._nearness(vectors) @ self._by_meaning + self._prior
+        scores = np.tile(self._prior, (len(texts), 1))
+        if vectors.size:
+            scores += self._nearness(vectors) @ self._by_meaning
         for row, text in zip(scores, texts, strict=True):
             found, weights = _word_features(text)
             row += weights @ self._by_word[found]

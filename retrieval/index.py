@@ -184,7 +184,8 @@ class Index:
 
 def found_by(item: Item) -> set[str]:
     """An item's keywords. A note's category and key, and a speaker's handle, say nothing."""
-    fact, text = item.fact, f"{item.speaker or ''} {item.words}"
+    fact = item.fact
+    text = f"{item.speaker or ''} {item.words} {(fact and fact.search_words) or ''}"
     if fact is None or fact.kind == "note":
         return keywords(text)
     subject = "" if fact.bare_category == SPEAKER else fact.bare_category
@@ -207,6 +208,8 @@ def _fields(item: Item) -> list[Term]:
         terms += [("speaker", keyword) for keyword in keywords(item.speaker)]
     if fact:
         terms.append(("category", normalise(fact.category)))
+    if fact and fact.kind == "value":
+        terms.append(("key", normalise(fact.key)))
     if item.about:
         terms.append(("about", item.about))
     return terms

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from factbus.models import Fact, Turn
 from memory.fold import words
-from memory.messages import StoredMessage, said_at
+from memory.messages import StoredMessage
 from memory.periods import Period
 
 Sort = Literal["fact", "statement", "question", "assistant", "small_talk"]
@@ -61,25 +61,14 @@ def fact_item(fact: Fact, sessions: list[str], periods: list[Period], standing: 
 def turn_item(stored: StoredMessage) -> Item:
     message = stored.message
     assert message
-    turn = Turn(
-        receipt=stored.id,
-        channel=message.channel,
-        sender=message.sender,
-        group=message.group,
-        sender_name=message.sender_name,
-        role=message.role,
-        id=message.id,
-        at=said_at(message),
-        text=stored.text,
-    )
     sort: Sort = "assistant" if message.role == "assistant" else "statement"
     if stored.status == "noise":
         sort = "question" if stored.reason == "question" else "small_talk"
     speaker = (message.sender_name or message.sender) if message.group and sort != "assistant" else None
     return Item(
         stored.id,
-        turn,
-        stored.text,
+        stored.as_turn(),
+        stored.turn_text,
         sort,
         speaker,
         [message.session] if message.session else [],

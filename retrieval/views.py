@@ -97,7 +97,7 @@ class LoadedView:
     async def _load_turns(self, after: int | None) -> None:
         async for run in turns.of_homes(self._space, self._homes, after):
             async for stored in politely(run):
-                if stored.is_turn_only:
+                if stored.turn_text:
                     self._put(turn_item(stored))
                 else:
                     self._remove(stored.id)

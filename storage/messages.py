@@ -90,6 +90,22 @@ async def between(space: Space, chat: str, start: datetime, end: datetime, limit
     return [_decode(body) for (body,) in found]
 
 
+async def last_turns(
+    space: Space, chat: str, start: datetime, end: datetime, limit: int
+) -> list[StoredMessage]:
+    """A chat's last messages in that time, oldest first."""
+    found = await space.rows(
+        """SELECT body::text FROM factbus.messages
+           WHERE chat = %(chat)s AND space = %(space)s AND at BETWEEN %(start)s AND %(end)s
+           ORDER BY at DESC LIMIT %(limit)s""",
+        chat=chat,
+        start=start,
+        end=end,
+        limit=limit,
+    )
+    return [_decode(body) for (body,) in reversed(found)]
+
+
 async def in_groups(space: Space, speakers: list[str]) -> list[StoredMessage]:
     found = await space.rows(
         """SELECT body::text FROM factbus.messages

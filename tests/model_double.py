@@ -23,9 +23,8 @@ from datetime import UTC, datetime
 import msgspec
 from aiohttp import web
 
-from language.builtin import BuiltinExtractor
-from language.model.wording import Wording
-from memory.drafts import Draft, Turn
+from language.builtin import read_turn
+from memory.drafts import Draft, Said
 
 DIMENSIONS = 384
 _TOKEN = re.compile(r" ?[A-Za-z]{1,10}| ?\d{1,3}| ?[!-/:-@\[-`{-~]{1,3}|\S|\n")
@@ -47,7 +46,6 @@ class ModelDouble:
         self._record = record
         self._held = False
         self._arrived = threading.Condition()
-        self._builtin = BuiltinExtractor()
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
@@ -119,7 +117,7 @@ class ModelDouble:
         if isinstance(content, web.Response):
             return content
         if content is None:
-            content = json.dumps({"facts": await self._facts(body)}, ensure_ascii=False)
+            content = json.dumps(self._answer(body), ensure_ascii=False)
         usage = {"prompt_tokens": prompt_tokens(body), "completion_tokens": count_tokens(content)}
         for name, count in (usage | {"calls": 1}).items():
             self.usage[name] += count
@@ -134,18 +132,16 @@ class ModelDouble:
             )
         return error(500, "down") if self.mode == "500" else None
 
-    async def _facts(self, body):
-        messages = messages_of(body)
-        if self.facts:
-            found = [self.facts(message["text"]) for message in messages]
-        else:
-            found = [_as_a_model(e.drafts) for e in await self._builtin.extract(_turns(messages), [])]
-        return [
-            {"id": message.get("id", 1)}
-            | (_proposal(fact, message["text"]) if isinstance(fact, Draft) else fact)
-            for message, facts in zip(messages, found, strict=True)
-            for fact in facts
-        ]
+    def _answer(self, body):
+        messages, reply = messages_of(body), {"facts": [], "outdated": [], "forget": []}
+        known = sent(body).get("known", [])
+        for message, turn in zip(messages, _turns(messages), strict=True):
+            facts, outdated = _answer(
+                self.facts(turn.text) if self.facts else read_turn(turn), message, known
+            )
+            reply["facts"] += facts
+            reply["outdated"] += outdated
+        return reply
 
     async def _embeddings(self, request):
         body = msgspec.json.decode(await request.read())
@@ -163,12 +159,16 @@ class ModelDouble:
         return _json({"object": "list", "model": body.get("model"), "data": data, "usage": usage})
 
 
-def messages_of(body):
-    """The turns in one of the extractor's requests; none in any other request."""
+def sent(body):
+    """The data in one of the extractor's requests; none in any other request."""
     try:
-        return json.loads(body["messages"][-1]["content"])["messages"]
+        return dict(json.loads(body["messages"][-1]["content"]))
     except (ValueError, KeyError, TypeError):
-        return []
+        return {}
+
+
+def messages_of(body):
+    return sent(body).get("messages", [])
 
 
 def count_tokens(text):
@@ -215,32 +215,40 @@ def _turns(messages):
         if "at" in message:
             at = datetime.fromisoformat(message["at"][4:]).replace(tzinfo=UTC)
         sender = message.get("sender")
-        turns.append(Turn(message["text"], at, f"chat:{sender}", None, bool(sender), message.get("before")))
+        turns.append(Said(message["text"], at, f"chat:{sender}", None, bool(sender), message.get("before")))
     return turns
 
 
-def _as_a_model(drafts):
-    """A model copies each value from the message, and does not clear slots just in case."""
-    stated = [draft for draft in drafts if draft.value is not None]
-    for draft in stated:
-        if not Wording(draft.text).supports(str(draft.value)):
-            draft.value = draft.text
-    return stated or drafts
-
-
-def _proposal(draft, text):
-    return {
-        "quote": draft.text if draft.text in text else text,
-        "subject": draft.category,
-        "key": draft.key,
-        "value": "" if draft.value is None else str(draft.value),
-        "text": draft.text,
-        "kind": draft.kind,
-        "own": draft.own,
-        "relates": draft.relates,
-        "retract": draft.retract,
-        "until": draft.expires_at and draft.expires_at.replace(tzinfo=None).isoformat(),
-    }
+def _answer(drafts, message, known):
+    """A reply's entries for one message, as a model that agrees with these drafts would write them."""
+    facts, outdated, source = [], [], {"from": message["id"]} if "id" in message else {}
+    for draft in drafts:
+        if not isinstance(draft, Draft):
+            facts.append(source | draft)
+            continue
+        subject = (
+            "me" if draft.category == "user" else f"my {draft.category}" if draft.own else draft.category
+        )
+        shown_as = "me" if draft.category == "user" else draft.category
+        if draft.own and "sender" in message:
+            shown_as = message["sender"] + f"'s {draft.category}" * (draft.category != "user")
+        value = str(draft.value)
+        same = [row for row in known if row[1:3] == [shown_as, draft.key]]
+        if draft.retract:
+            outdated += (row[0] for row in same if draft.value is None or value.lower() in row[3].lower())
+            continue
+        if draft.kind == "value":
+            outdated += (row[0] for row in same if row[3] != draft.text)
+        fact = {"subject": subject, "key": draft.key, "value": value, "text": draft.text}
+        facts.append(
+            source
+            | fact
+            | {"words": "", "when": "", "single": draft.kind == "value", "standing": draft.standing}
+        )
+        if source:
+            known[:] = [row for row in known if row[0] not in outdated]
+            known.append([message["id"], shown_as, draft.key, draft.text])
+    return facts, [source | {"number": number} if source else number for number in outdated]
 
 
 def main():

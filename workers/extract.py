@@ -1,5 +1,6 @@
 """The extract stage: candidates become drafts of claims."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 
 import msgspec
@@ -9,11 +10,12 @@ from bus.entries import Entry, Forward
 from bus.events import Candidate, Outcome
 from bus.stage import Stage
 from factbus._coalesce import Lookup
+from language.builtin import read_turn
 from language.dates import mentions_time
-from language.extractor import Extractor
-from memory.drafts import Extraction, Turn
+from memory.drafts import Extraction, Said
 from memory.messages import said_at
 from memory.zones import has_zone, local_zone, zone_seen
+from retrieval.errands import Errands
 from runtime.logs import trace
 from runtime.pacing import paced
 from runtime.settings import Settings
@@ -22,16 +24,13 @@ from storage.database import Database
 
 
 class Extract(Stage[Candidate]):
-    """With an extractor that looks at one message at a time."""
-
     stream = keys.CANDIDATES
     _decode = msgspec.json.Decoder(Candidate).decode
 
-    def __init__(self, extractor: Extractor, settings: Settings, database: Database) -> None:
+    def __init__(self, settings: Settings, database: Database) -> None:
         self._database = database
         self._zone = settings.zone
         self._zones = Lookup(zones.of_persons)
-        self._extractor = extractor
 
     def decode(self, entry: Entry) -> Candidate:
         return self._decode(entry.data)
@@ -44,14 +43,10 @@ class Extract(Stage[Candidate]):
     async def give_up(self, space: str, event: Candidate, reason: str) -> Forward:
         return Forward(keys.CLAIMS, event.outcome("failed", reason))
 
-    async def _extract(self, space: str, candidates: Sequence[Candidate]) -> list[Outcome]:
-        outcomes, turns = [], await self._turns(space, candidates)
-        async for candidate, turn in paced(zip(candidates, turns, strict=True)):
-            [extraction] = await self._extractor.extract([turn], [])
-            outcomes.append(outcome_of(candidate, extraction))
-        return outcomes
+    @abstractmethod
+    async def _extract(self, space: str, candidates: Sequence[Candidate]) -> list[Outcome]: ...
 
-    async def _turns(self, space: str, candidates: Sequence[Candidate]) -> list[Turn]:
+    async def _turns(self, space: str, candidates: Sequence[Candidate]) -> list[Said]:
         """Each candidate with its time in its speaker's zone."""
         said = [one.message for one in candidates]
         unsure = {
@@ -66,9 +61,30 @@ class Extract(Stage[Candidate]):
         ]
 
 
+class BuiltinExtract(Extract):
+    def __init__(self, settings: Settings, database: Database, errands: Errands) -> None:
+        super().__init__(settings, database)
+        self._errands = errands
+
+    async def _extract(self, space: str, candidates: Sequence[Candidate]) -> list[Outcome]:
+        pairs = zip(candidates, await self._turns(space, candidates), strict=True)
+        return [outcome_of(candidate, self._read(turn)) async for candidate, turn in paced(pairs)]
+
+    def _read(self, turn: Said) -> Extraction:
+        drafts = read_turn(turn)
+        if [draft.text for draft in drafts if draft.kind == "note"] == [
+            turn.text
+        ] and self._errands.is_errand(turn.text):
+            return Extraction(reason="an errand, which is kept as a turn")
+        return Extraction(drafts, None if drafts else "nothing stated")
+
+
 def outcome_of(candidate: Candidate, extraction: Extraction) -> Outcome:
     if extraction.failed:
         return candidate.outcome("failed", extraction.reason)
     if extraction.drafts:
-        return candidate.outcome("stored", extraction.reason, extraction.drafts)
-    return candidate.outcome("no_facts", extraction.reason or "it states nothing to remember")
+        outcome = candidate.outcome("stored", extraction.reason, extraction.drafts)
+    else:
+        outcome = candidate.outcome("no_facts", extraction.reason or "it states nothing to remember")
+    outcome.rest, outcome.forget = extraction.rest, extraction.forget
+    return outcome

@@ -16,7 +16,7 @@ from language.intake import admit
 from language.masking import mask
 from language.masking.dialogue import hide_answers
 from language.noise.addressees import is_put_to
-from language.noise.filter import is_question, noise_reason
+from language.noise.filter import is_decision, is_question, noise_reason
 from memory.messages import Admitted, receipt_id
 from runtime.logs import trace
 from runtime.pacing import paced
@@ -32,8 +32,9 @@ class _Direct(Candidate):
 class Filter(Stage[Candidate]):
     stream = keys.INBOUND
 
-    def __init__(self, redis: Redis) -> None:
+    def __init__(self, redis: Redis, *, with_model: bool) -> None:
         self._redis = redis
+        self._with_model = with_model
 
     def decode(self, entry: Entry) -> Candidate:
         admitted = wire.decode(entry.data, Admitted)
@@ -53,7 +54,7 @@ class Filter(Stage[Candidate]):
         direct = [(one.receipt, one.message) for one in events if isinstance(one, _Direct)]
         await hide_answers(direct, SecretRequests(self._redis, space))
         await turns.pair(self._redis, space, events, _leads, _follows)
-        judged = [_judge(candidate) async for candidate in paced(events)]
+        judged = [_judge(candidate, self._with_model) async for candidate in paced(events)]
         trace(
             "filtered",
             space,
@@ -79,15 +80,17 @@ def _follows(turn: turns.LastTurn, message: Message) -> bool:
     return is_put_to(turn.text, message.sender, message.sender_name, by_default=is_reply_to_them)
 
 
-def _judge(candidate: Candidate) -> Candidate | Outcome:
+def _judge(candidate: Candidate, with_model: bool) -> Candidate | Outcome:
     message = candidate.message
     if message.deleted:
         return _dismiss(candidate, "no_facts", "deleted")
     if message.role == "assistant":
         return _dismiss(candidate, "no_facts", "an assistant's turn is context, not a source of facts")
-    if noise := noise_reason(candidate.turn()):
+    noise = noise_reason(candidate.turn())
+    # "Yep, go with that" is a decision, and a model can tell which.
+    if noise and not (with_model and noise == "acknowledgement" and is_decision(candidate.turn())):
         return _dismiss(candidate, "noise", noise)
-    return candidate
+    return candidate.outcome("pending", None) if with_model else candidate
 
 
 def _dismiss(candidate: Candidate, status: Status, reason: str) -> Outcome:

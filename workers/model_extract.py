@@ -16,13 +16,15 @@ from bus.locks import Locks
 from bus.status import add_usage
 from factbus._coalesce import Coalescer, Lookup
 from language.model import ModelExtractor
-from language.model.prompt import stems
 from memory.audiences import chat_key, origin_keys, person_key
-from memory.drafts import Extraction, KnownKey
+from memory.drafts import Extraction
 from memory.messages import StoredMessage, is_erased, replaces, said_at
+from retrieval.embedders import open_embedder
 from runtime.settings import Settings
-from storage import handles, known, messages, watermarks
+from storage import handles, messages, watermarks
+from storage import settings as space_settings
 from storage.database import Database, Space
+from workers.background import ChatBackground, Views, earlier_turns
 from workers.extract import Extract, outcome_of
 from workers.resolver.timing import SECOND, may_be_rounded
 
@@ -30,14 +32,16 @@ _usage: ContextVar[Counter[str]] = ContextVar("usage")
 
 
 class ModelExtract(Extract):
-    """One call at a time per audience, across all workers, so that each sees the keys that the last made."""
+    """One call at a time per audience, across all workers, so that each sees the facts that the last made."""
 
     batch = 20
     read_ahead = 5 * WINDOW
 
     def __init__(self, settings: Settings, database: Database, redis: Redis) -> None:
         self.model = ModelExtractor(settings, _count_call)
-        super().__init__(self.model, settings, database)
+        super().__init__(settings, database)
+        self._embedder = open_embedder(settings)
+        self._views = Views(self._embedder.name if self._embedder else "none")
         self.concurrency = settings.model_calls
         self._locks = Locks(redis, settings.lease)
         self._add_usage = Coalescer(partial(add_usage, redis))
@@ -45,7 +49,12 @@ class ModelExtract(Extract):
         self._persons = Lookup(handles.persons)
         self._stored = Lookup(partial(messages.load, shape=StoredMessage))
         self._watermarks = Lookup(watermarks.load)
-        self._newest_keys = Lookup(known.newest)
+        self._settings = Lookup(space_settings.load)
+
+    async def close(self) -> None:
+        await self.model.close()
+        if self._embedder:
+            await self._embedder.close()
 
     def lane(self, event: Candidate) -> str:
         return chat_key(event.message.place)
@@ -80,18 +89,19 @@ class ModelExtract(Extract):
             first = stored.get(receipt)
             anothers = first and first.message and first.message.sender != message.sender
             if (anothers or replaces(message, first, candidate.times)) and not _is_erased(candidate, marks):
-                stored[receipt] = StoredMessage(id=receipt, status="pending", message=message)
+                stored[receipt] = StoredMessage(id=receipt, status="stored", message=message)
                 unread.append(candidate)
         return sorted(unread, key=lambda candidate: said_at(candidate.message))
 
     async def _ask_model(self, space: Space, audience: str, unread: list[Candidate]) -> list[Extraction]:
         turns = await self._turns(space.name, unread)
-        shown: list[KnownKey] = (await self._newest_keys(space, [audience])).get(audience, [])
-        if len(shown) == known.MOST:
-            shown = shown + await known.matching(space, audience, stems(turns))
+        index = await self._views.index(space, audience)
+        earlier = await earlier_turns(space, unread[0], {one.receipt for one in unread})
+        instructions = (await self._settings(space, [space.name]))[space.name].instructions
+        background = ChatBackground(index, self._embedder, earlier, instructions, turns[0].in_group)
         _usage.set(usage := Counter[str]())
         try:
-            return await self._extractor.extract(turns, shown)
+            return await self.model.extract(turns, background)
         finally:
             if usage:
                 # Not waited for, since the facts need not be.

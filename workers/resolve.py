@@ -10,12 +10,13 @@ from redis.asyncio import Redis
 
 from bus import keys
 from bus.connection import call
-from bus.entries import Entry
+from bus.entries import Entry, Forward
 from bus.events import Command, Outcome
 from bus.purge import purge
 from bus.stage import Stage
 from factbus.errors import FactbusError
 from memory.audiences import chat_key
+from memory.messages import StoredMessage, replaces
 from memory.records import Reply
 from runtime.logs import trace
 from storage.database import Database
@@ -41,7 +42,7 @@ class ResolveClaims(Stage[Outcome]):
     def decode(self, entry: Entry) -> Outcome:
         return self._decode(entry.data)
 
-    async def handle(self, space: str, events: Sequence[Outcome]) -> None:
+    async def handle(self, space: str, events: Sequence[Outcome]) -> list[Forward | None]:
         async with unit_of_work(self._database, self._redis, space) as work:
             settled = await settle(work, events)
         spent = [outcome.lock for outcome in events if outcome.lock]
@@ -51,10 +52,19 @@ class ResolveClaims(Stage[Outcome]):
         if spent:
             await call(self._redis, "DEL", *spent)
         trace("settled", space, ((receipt.status, receipt.id) for receipt in settled.values()))
+        return [_to_model(outcome, settled[outcome.receipt]) for outcome in events]
 
     async def give_up(self, space: str, event: Outcome, reason: str) -> None:
         if event.candidate:
             await self.handle(space, [event.candidate.outcome("failed", reason)])
+
+
+def _to_model(outcome: Outcome, stored: StoredMessage) -> Forward | None:
+    """A pending message goes on, unless it was erased or this copy has been read before."""
+    candidate = outcome.candidate
+    if outcome.status == "pending" and candidate and replaces(candidate.message, stored, candidate.times):
+        return Forward(keys.CANDIDATES, candidate)
+    return None
 
 
 class ResolveCommands(Stage[Request]):

@@ -42,7 +42,7 @@ class _Process:
     async def filter(self) -> None:
         from workers.filter import Filter
 
-        self.stages.append(Filter(self.redis))
+        self.stages.append(Filter(self.redis, with_model=bool(self.settings.model)))
 
     async def extract(self) -> None:
         log.info("extractor", active=self.settings.extractor)
@@ -50,13 +50,13 @@ class _Process:
             from workers.model_extract import ModelExtract
 
             stage = ModelExtract(self.settings, await self.database(), self.redis)
-            self.stack.push_async_callback(stage.model.close)
+            self.stack.push_async_callback(stage.close)
             self.stages.append(stage)
         else:
-            from language.builtin import BuiltinExtractor
-            from workers.extract import Extract
+            from retrieval.errands import Errands
+            from workers.extract import BuiltinExtract
 
-            self.stages.append(Extract(BuiltinExtractor(), self.settings, await self.database()))
+            self.stages.append(BuiltinExtract(self.settings, await self.database(), await Errands.load()))
 
     async def resolve(self) -> None:
         from workers.resolve import ResolveClaims, ResolveCommands

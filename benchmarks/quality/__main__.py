@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmarks.quality.diaries import changes, diaries, padded_diaries, technical
 from benchmarks.quality.filtering import msc, nps_chat, sgd, xdailydialog
+from benchmarks.quality.retirement import retirement
 from benchmarks.quality.retrieval import locomo, longmemeval, prefeval
 from benchmarks.quality.run import Absent, Run
 from cli.local.throwaway import throwaway
@@ -19,6 +20,7 @@ MEASURES = {
         diaries,
         padded_diaries,
         changes,
+        retirement,
         technical,
         locomo,
         longmemeval,

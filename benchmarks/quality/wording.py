@@ -17,7 +17,7 @@ from factbus import Message
 from language.masking import mask, mask_value
 from language.masking.dialogue import hide_answers
 from language.noise.filter import noise_reason
-from memory.drafts import Turn
+from memory.drafts import Said
 
 NOW = datetime(2026, 3, 3, tzinfo=UTC)
 # Joined here, so that no file holds what looks like a live key.
@@ -61,7 +61,7 @@ def main() -> None:
         (
             "Short meaningful messages: dropped",
             "meaningful",
-            lambda line: noise_reason(Turn(line, NOW, "a:b")),
+            lambda line: noise_reason(Said(line, NOW, "a:b")),
         ),
     ):
         lines = (Path(__file__).parent / "cases" / f"{file}.txt").read_text("utf-8").splitlines()

@@ -35,17 +35,15 @@ def _fact(message: dict[str, Any]) -> dict[str, Any]:
     text = message["text"]
     first, _, rest = text.partition(" ")
     return {
-        "id": message.get("id", 1),
-        "quote": text,
-        "subject": "user",
+        "from": message.get("id"),
+        "subject": "me",
         "key": f"{first} {max(rest.split(), key=len)}",
         "value": rest,
         "text": text,
-        "kind": "member",
-        "own": True,
-        "relates": False,
-        "retract": False,
-        "until": None,
+        "words": "",
+        "when": "",
+        "single": False,
+        "standing": False,
     }
 
 

@@ -14,6 +14,11 @@ def register(commands: Commands) -> None:
     with_json(command(commands, "link", link)).add_argument("handles", nargs="+", metavar="CHANNEL:SENDER")
     with_json(command(commands, "unlink", unlink)).add_argument("handle", metavar="CHANNEL:SENDER")
 
+    parser = with_json(command(commands, "settings", settings))
+    parser.add_argument(
+        "--instructions", help='what the model should keep, such as "only travel preferences"'
+    )
+
     parser = with_json(command(commands, "zone", zone))
     parser.add_argument("handle", metavar="CHANNEL:SENDER")
     parser.add_argument("zone", nargs="?", help="such as Europe/Oslo; without it, the zone last seen counts")
@@ -60,6 +65,14 @@ def unlink(arguments: argparse.Namespace) -> None:
     with connect() as client:
         person = client.unlink(arguments.handle)
     show(arguments, person, f"{arguments.handle} is its own person")
+
+
+def settings(arguments: argparse.Namespace) -> None:
+    """show or change the space's settings"""
+    with connect() as client:
+        asked = arguments.instructions
+        found = client.settings() if asked is None else client.set_instructions(asked)
+    show(arguments, found, f"instructions: {found.instructions or 'none'}")
 
 
 def zone(arguments: argparse.Namespace) -> None:

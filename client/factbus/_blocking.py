@@ -170,6 +170,8 @@ class Client:
     update_profile = _blocking(AsyncClient.update_profile)
     link = _blocking(AsyncClient.link)
     unlink = _blocking(AsyncClient.unlink)
+    settings = _blocking(AsyncClient.settings)
+    set_instructions = _blocking(AsyncClient.set_instructions)
     set_zone = _blocking(AsyncClient.set_zone)
     erase = _blocking(AsyncClient.erase)
     restore = _blocking(AsyncClient.restore)

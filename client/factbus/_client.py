@@ -359,6 +359,16 @@ class AsyncClient:
         """How the pipeline and this token's space are doing."""
         return await self._read("GET", "/v1/status", operations.SpaceStatus)
 
+    async def settings(self) -> operations.SpaceSettings:
+        """The settings of this token's space."""
+        return await self._read("GET", "/v1/settings", operations.SpaceSettings)
+
+    async def set_instructions(self, instructions: str | None) -> operations.SpaceSettings:
+        """Tell the model what to keep in this space, such as "only travel preferences". None clears it."""
+        return await self._write(
+            "PATCH", "/v1/settings", operations.SpaceSettings, {"instructions": instructions}
+        )
+
     async def replay(self, ids: list[str] | None = None) -> int:
         """Try these failed messages again, or all of them, and count them."""
         return (await self._write("POST", "/v1/replay", operations.Replayed, operations.Replay(ids))).replayed

@@ -132,6 +132,7 @@ class Fact(Struct, kw_only=True):
     messages: list[str] = []
     standing: bool = False
     when: When | None = None
+    search_words: str | None = None  # from a model, in English
 
     @property
     def bare_category(self) -> str:

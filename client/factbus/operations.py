@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from factbus.models import Audience, Channel, Handle, Id, Message, Time
 
@@ -143,6 +143,19 @@ class Backfill(Struct):
     name: str
     done: int
     total: int
+
+
+Instructions = Annotated[str, Meta(max_length=2000, description="Tells the model what to keep.")]
+
+
+class SpaceSettings(Struct):
+    instructions: Instructions | None = None
+
+
+class SettingsUpdate(Struct, forbid_unknown_fields=True):
+    """What is left out stays as it is, and `null` clears."""
+
+    instructions: Instructions | UnsetType | None = UNSET
 
 
 class SpaceStatus(Struct):

@@ -4,7 +4,7 @@ from typing import Any
 
 from litestar import Response, get, patch, post
 from litestar.response import Stream
-from msgspec import Raw, Struct
+from msgspec import UNSET, Raw, Struct
 
 from factbus import _wire as wire
 from factbus.models import Handle
@@ -23,16 +23,19 @@ from factbus.operations import (
     Replayed,
     Restore,
     Restored,
+    SettingsUpdate,
+    SpaceSettings,
     SpaceStatus,
     Unlink,
 )
 from gateway import bodies, metrics, operations
 from gateway.http import FOR_ADMINS, Call, respond, with_list
 from gateway.openapi import with_query
+from language.masking import mask
 from memory.handles import usual_handle
 from memory.records import ChangePerson, Load, Record
 from runtime.pacing import politely
-from storage import audit, export, messages
+from storage import audit, export, messages, settings
 
 SHOWN_FAILURES = 200
 MAX_RECORDS = 10_000
@@ -69,6 +72,20 @@ async def change_person(request: Call, handle: str, data: PersonUpdate) -> Respo
     """Choose the time zone in which this person's relative dates are read."""
     change = wire.convert({"handle": handle.removeprefix("/"), "zone": data.zone}, ChangePerson)
     return await _write(request, "change_person", change)
+
+
+@get("/v1/settings", **FOR_ADMINS)
+async def read_settings(request: Call) -> SpaceSettings:
+    """The space's settings."""
+    return (await settings.load(request.space))[request.space.name]
+
+
+@patch("/v1/settings", **FOR_ADMINS)
+async def change_settings(request: Call, data: SettingsUpdate) -> SpaceSettings:
+    """Change the space's settings. They hold for the messages that the model has yet to read."""
+    if data.instructions is not UNSET:
+        await settings.save(request.space, SpaceSettings(mask(data.instructions or "").strip() or None))
+    return (await settings.load(request.space))[request.space.name]
 
 
 @post("/v1/restore", **FOR_ADMINS)
@@ -142,6 +159,8 @@ ROUTES = [
     link,
     unlink,
     change_person,
+    read_settings,
+    change_settings,
     restore,
     erase,
     export_lines,

@@ -32,17 +32,10 @@ _QUESTIONS = [
         (r"(?:where|who) do you work(?: for)?", "I work", "at"),
         (r"what do you do(?: for (?:work|a living))?", "I work", "as"),
         (r"how old are you", "I am", ""),
-        (r"what (?:should|can|do) i call you", "My nickname is", ""),
         (r"what are you allergic to|(?:do you have )?any (?:food )?allergies", "I am allergic", "to"),
-        (r"(?:what|which) languages? do you speak", "I speak", ""),
-        (r"where does (.+) live", r"\1 lives", "in"),
-        (r"where does (.+) work", r"\1 works", "at"),
-        (r"when(?: is|'?s) (.+) due", r"\1 is due", ""),
         (r"what time(?: is|'?s| does) (.+?)(?: start| leave)?", r"\1 is", "at"),
         (r"where(?: is|'?s) (.+)", r"\1 is", "in"),
         (r"(?:when|what day|what date|what|who|how old)(?: is|'?s) (.+)", r"\1 is", ""),
-        (r"who leads (.+)", r"\1 is led by", ""),
-        (r"who owns (.+)", r"\1 is owned by", ""),
     )
 ]
 _YES_OR_NO = re.compile(r"(are|do) you (?:still )?(.+)", re.I)

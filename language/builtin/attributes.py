@@ -7,165 +7,85 @@ from msgspec.structs import replace
 
 from language.builtin import people, values
 from language.builtin.statements import Statement
-from language.builtin.subjects import ME, Subject, is_name, read_subject
-from language.builtin.vocabulary import (
-    ATTRIBUTES,
-    JOBS,
-    KEY_SPELLINGS,
-    PEOPLES,
-    PLACES,
-    REMARKS,
-    VAGUE_ATTRIBUTES,
-)
+from language.builtin.subjects import ME, Subject, read_subject
+from language.builtin.things import unit
+from language.builtin.vocabulary import KEY_SPELLINGS, WORDS
 from language.dates import DAY
 from memory.drafts import Draft
 
-PHONE = re.compile(r"\+?\(?\d[\d ().-]{2,22}\d\b")
-EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
-_LONGEST_VALUE = 8  # words
-_PERSONAL = frozenset({"phone number", "email", "address", "birthday", "name", "age", "job", "time zone"})
-_AMOUNTS = frozenset({"budget", "rent", "version", "quota", "headcount"})
+_PHONE = re.compile(r"\+?\(?\d[\d ().-]{2,22}\d\b")
+_EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+_FIGURE = re.compile(r"(?:about |around )?[$€£¥#]?\d")
+_LONGEST_VALUE = 6  # words
 _VAGUE_FAVORITES = re.compile(r"favorite(?:$| (?:thing|part|one|memory|moment|way|time|bit)s?\b)")
-# "My favorite band is coming to town" does not say which band it is.
-_ABOUT_A_FAVORITE = re.compile(
-    r"(?:in|on|at|so|too|very|still|usually|always|often|what|when|that|this|it|closed|sold|out"
-    r"|\w+ing (?:to|on|in|out|up))\b"
-)
 # A number "at work" or "for tonight" is one more, not the new one.
-_ONLY_FOR = re.compile(
-    r" (?:for(?! future| ref| your| the record)|at|during|until|while|today|tonight|tomorrow|this)\b"
-)
-_FIGURE = re.compile(r"(?:about |around |roughly )?[$€£¥#]?\d")
+_ONLY_FOR = re.compile(r" (?:for|at|during|until|while|today|tonight|tomorrow|this)\b")
 
 
 def attribute(said: Statement) -> list[Draft]:
     """The fact in a statement whose subject is something of an owner's."""
-    owner, noun = _owner_and_noun(said.subject)
-    if owner is None:
-        is_amount = said.subject.category in _AMOUNTS and _FIGURE.match(said.rest)
-        return [said.value("value", values.before_reason(said.rest))] if is_amount else []
-    key = _key(noun)
-    about = replace(said, subject=owner)
-    if noun == "phone" and said.rest.startswith(("a ", "an ")):  # the device
-        key = noun
+    owner, key = said.subject.owner, KEY_SPELLINGS.get(said.subject.noun, said.subject.noun)
+    # With no owner named, it is the speaker's only as a message's opening: "Favorite color is blue".
+    if owner is None and said.first and said.subject.words.lower().startswith("fav"):
+        owner = ME
+    if owner is None or said.subject.sort == "relative":
+        return []
+    about = replace(said, subject=unit(owner))
     if key in _RULES:
         return _RULES[key](about, key)
-    if key.endswith(("phone number", "email")):
-        return _contact(about, key)
     value = values.before_reason(said.rest)
-    if len(value.split()) > _LONGEST_VALUE or said.subject.sort == "relative":
+    is_figure = _FIGURE.match(value)
+    if value.count(" ") >= _LONGEST_VALUE or (values.is_remark(value) and not is_figure):
         return []
-    if key.startswith(("favorite", "preferred ")):
-        return _favorite(about, key, value)
-    return [about.value(key, value, relates=value.istitle())] if _fits(key, value) else []
+    if values.is_nationality(value) or values.is_partial(value, value.partition(" ")[0]):
+        return []
+    last = key.rpartition(" ")[2]
+    if key.startswith("favorite") and not (
+        _VAGUE_FAVORITES.match(key) or re.match(r"\w+(?:ing|ed)\b", value)
+    ):
+        return [about.value(key, value)]
+    if last in WORDS["attributes"] or (is_figure and last in WORDS["amounts"]):
+        return [] if _ONLY_FOR.search(value) else [about.value(key, value, relates=value.istitle())]
+    # "My car is a Honda" must not be replaced by "my car is a Civic".
+    name = re.sub("^an? ", "", value)
+    return [about.member(key, value, relates=value.istitle())] if values.name(name) == name else []
 
 
-def is_attribute(subject: Subject) -> bool:
-    """Whether a noun phrase names an attribute, so that "Y is X" can be read as "X is Y"."""
-    key = _key(subject.noun)
-    known = key in _RULES or key.startswith("favorite ") or subject.sort == "relative"
-    known = known or (key in ATTRIBUTES and key not in VAGUE_ATTRIBUTES and subject.owner is not None)
-    return known and _owner_and_noun(subject)[0] is not None
+def changed(said: Statement) -> list[Draft]:
+    """Reads "my number changed to 555 0100" and "I changed my number to 555 0100"."""
+    thing, to, value = f" {said.rest}".partition(" to ")
+    subject: Subject | None = read_subject(thing.strip()) if thing.strip() else said.subject
+    return (
+        attribute(replace(said, subject=subject, rest=value)) if to and subject and not said.negated else []
+    )
 
 
 def reached_at(said: Statement) -> list[Draft]:
     return _contact(said, "email") or _contact(said, "phone number")
 
 
-def _owner_and_noun(subject: Subject) -> tuple[Subject | None, str]:
-    if subject.owner or not subject.noun:
-        return subject.owner, subject.noun
-    determined = subject.words.lower().startswith(("the ", "our "))
-    if not determined and (_key(subject.noun) in _PERSONAL or subject.noun.startswith("favorite ")):
-        return ME, subject.noun
-    # "The billing lead", "johns phone number": the owner is in front, with nothing to mark it.
-    said = subject.noun.split()
-    for cut in range(1, len(said)):
-        noun = " ".join(said[cut:])
-        if (_key(noun) in _RULES and noun != "city") or noun in ATTRIBUTES or said[cut] == "favorite":
-            owner = " ".join(said[:cut])
-            if not determined and (_key(noun) in _PERSONAL or said[cut] == "favorite"):
-                if owner in ("work", "home", "personal", "office"):
-                    return ME, subject.noun
-                owner = re.sub(r"(?<=[^aeiusm])s$", "", owner)
-            return read_subject(owner), noun
-    if determined and subject.noun in ATTRIBUTES and subject.words.lower().startswith("our "):
-        return Subject("we", "our group", "thing"), subject.noun
-    return None, ""
-
-
-def _key(noun: str) -> str:
-    if noun in KEY_SPELLINGS:
-        return KEY_SPELLINGS[noun]
-    kind, _, rest = noun.partition(" ")
-    if KEY_SPELLINGS.get(rest) in ("phone number", "email") and kind in (
-        "work",
-        "home",
-        "office",
-        "personal",
-    ):
-        return f"{kind} {KEY_SPELLINGS[rest]}"
-    return re.sub(r"^favorite (?:kind|type|sort) of ", "favorite ", noun).removesuffix(" of all time")
-
-
-def _fits(key: str, value: str) -> bool:
-    """Whether a phrase is a value for the key, and not one more description of the thing."""
-    if values.is_remark(value) and not _FIGURE.match(value):
-        return False
-    last = key.rpartition(" ")[2]
-    if last in ATTRIBUTES or last in ("zone", "name"):
-        definite = _FIGURE.match(value) or not value.islower()
-        return bool(definite) or (last not in VAGUE_ATTRIBUTES and len(value.split()) <= 3)
-    named = re.sub("^an? ", "", value)
-    if DAY.fullmatch(named) or named.lower() in REMARKS or named.lower() in PEOPLES or key.endswith("s"):
-        return False
-    return all(map(is_name, named.split())) and not (named.isupper() and named.isalpha() and len(named) > 4)
-
-
-def _favorite(said: Statement, key: str, value: str) -> list[Draft]:
-    value = re.sub(r"^(?:definitely|probably) ", "", value)
-    if _VAGUE_FAVORITES.match(key) or (values.is_remark(value) and value.islower() and " " not in value):
-        return []
-    return [] if _ABOUT_A_FAVORITE.match(value) else [said.value(key, value)]
-
-
 def _contact(said: Statement, key: str) -> list[Draft]:
-    found = (EMAIL if key.endswith("email") else PHONE).match(said.rest)
+    found = (_EMAIL if key == "email" else _PHONE).match(said.rest)
     return [said.value(key, found[0])] if found and not _ONLY_FOR.match(said.rest, found.end()) else []
 
 
 def _address(said: Statement, key: str) -> list[Draft]:
     address = values.before_reason(said.rest)
-    if EMAIL.match(address):
+    if _EMAIL.match(address):
         return _contact(said, "email")
-    return [said.value(key, address)] if re.search(r"\d", address) or address.istitle() else []
+    is_whole = re.search(r"\d", address) and " " in address and not values.is_remark(address)
+    return [said.value(key, address)] if is_whole and not _ONLY_FOR.search(address) else []
 
 
 def _birthday(said: Statement, key: str) -> list[Draft]:
-    rest = re.sub("^(?:on|in) ", "", said.rest)
-    day = DAY.match(rest)
-    # "Tomorrow" and "Friday" tell this year's date, which must not replace the day of the year.
-    if not day or day["near"] or day["weekday"] or day["count"] or re.match("next|this|the \\w+$", day[0]):
-        return []
-    return [said.value(key, day[0])]
+    # "Tomorrow" and "the 4th" tell this year's date, which must not replace the day of the year.
+    day = DAY.match(said.rest.removeprefix("on "))
+    return [said.value(key, day[0])] if day and day["date"] and not re.fullmatch(r"the \w+", day[0]) else []
 
 
-def _job(said: Statement, key: str) -> list[Draft]:
-    if said.rest.startswith("at "):
-        return people.works(said)
-    title = re.sub("^(?:as |being )?(?:an? )?", "", said.rest)
-    is_title = values.head(title).lower().rpartition(" ")[2] in JOBS or title.istitle()
-    return people.works(replace(said, rest=f"as {title}")) if is_title else []
-
-
-def _named_thing(said: Statement, key: str) -> list[Draft]:
-    name = values.name(
-        said.rest, any_case=said.text.islower() and " " not in said.rest and key.endswith(" by")
-    )
-    name = name or (said.rest if said.rest in PLACES else None)
-    if key == "lives in" and not said.subject.is_person:
-        key = "location"
-    return [said.value(key, name, relates=True)] if name and name.lower() not in PEOPLES else []
+def _named(said: Statement, key: str) -> list[Draft]:
+    name = values.name(said.rest)
+    return [said.value(key, name, relates=True)] if name and not values.is_nationality(name) else []
 
 
 _RULES: dict[str, Callable[[Statement, str], list[Draft]]] = {
@@ -173,8 +93,6 @@ _RULES: dict[str, Callable[[Statement, str], list[Draft]]] = {
     "email": _contact,
     "address": _address,
     "birthday": _birthday,
-    "job": _job,
     "name": lambda said, _: people.called(said),
-    "age": lambda said, _: people.age(replace(said, verb="turn")),
-    **dict.fromkeys(("works at", "lives in", "comes from", "managed by", "led by", "owned by"), _named_thing),
+    **dict.fromkeys(("works at", "led by", "owned by"), _named),
 }

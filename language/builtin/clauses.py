@@ -23,18 +23,6 @@ _STATES_THEN_ASKS = re.compile(
     r"|are) there|should i)\b.+)",
     re.I,
 )
-_USED_TO = re.compile(
-    r"i used to (\w+) ([\w -]{1,40}?),? but (?:(?:now )?i (?:now )?(like|love|hate|can'?t stand"
-    r"|don'?t like) (?:it|them)(?: now)?"
-    r"|(?:not|i don'?t|i'?m not) any ?more)\W*",
-    re.I,
-)
-_NOUN_LEFT_OUT = re.compile(r"(?:([A-Z]\w+'s)|([Tt]he [A-Z]\w+) one)(?= is )")  # "and Mary's is 555 0102"
-# "I changed jobs, I'm at Acme now" is one statement: neither half says it alone.
-_ANNOUNCES_CHANGE = re.compile(
-    r"\b(?:changed|switched|moved|a new) (?:\w+ )?(?:jobs|companies|numbers?|email|address)$", re.I
-)
-_NAMES_THE_NEW = re.compile(r"it'?s |it is |(?:now )?i(?:'?m| am) (?:now )?(?:at|with) ", re.I)
 _STATED = re.compile(r"(?<!\w)(?:i|im|we|he|she|they|it)\b|['’]s ", re.I)
 _SPEAKER = re.compile(r"(?:i|we)\b|i(?=m |ve )", re.I)
 # After these, a verb that follows "and" is no statement of its own: "I want to retire and live in Rome".
@@ -80,8 +68,6 @@ def clauses(sentence: str) -> list[Clause]:
             continue
         if not without_lead_in(before + mark[0]):  # "heads up, ..."
             continue
-        if _NAMES_THE_NEW.match(after) and _ANNOUNCES_CHANGE.search(before):
-            continue
         position = 1 if _PRONOUN.match(after) else _verb_position(after.split(maxsplit=7)[:7], strict=True)
         if position is None or (position == 0 and "but" not in mark[0] and _GOVERNS_NEXT_VERB.search(before)):
             continue
@@ -89,17 +75,6 @@ def clauses(sentence: str) -> list[Clause]:
         speaker = _SPEAKER.match(elided or without_lead_in(before))
         start, joint, elided = mark.end(), mark[0], "" if position else speaker[0] if speaker else "it"
     return [*found, Clause(joint, sentence[start:], elided)]
-
-
-def as_present(sentence: str) -> str:
-    """Spells out "I used to love sushi but now I hate it" and "... but not any more"."""
-    found = _USED_TO.fullmatch(sentence)
-    if not found:
-        return sentence
-    verb, thing, opinion = found.groups()
-    if opinion:
-        return f"I {opinion} {thing} now"
-    return f"I am no longer {thing}" if verb == "be" else f"I no longer {verb} {thing}"
 
 
 def question_clauses(sentence: str) -> list[Clause]:
@@ -122,9 +97,6 @@ def with_subject(clause: Clause, previous: Subject | None) -> str:
     words = without_lead_in(clause.words) or clause.words
     if clause.elided:
         return f"{previous.words if previous else clause.elided} {words}"
-    if previous and previous.noun and (short := _NOUN_LEFT_OUT.match(words)):
-        noun = previous.noun.rpartition(" ")[2] if short[2] else previous.noun
-        return f"{short[1] or short[2]} {noun}{words[short.end() :]}"
     found = _THIRD_PERSON.match(words)
     if not found or not previous:
         return words

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from language.builtin.statements import Statement, trimmed
+from language.builtin.statements import Statement
 from language.builtin.subjects import Subject, read_subject
-from language.builtin.vocabulary import EVENTS, FREQUENT_EVENTS, RECURRING_EVENTS, REMARKS
+from language.builtin.vocabulary import WORDS
 from language.dates import CLOCK, DAY, with_date
-from memory.drafts import Draft, Turn
+from memory.drafts import Draft, Said
 
 _PREPOSITION = re.compile(
     r"(?:^|,? )(?:(?:back|up|forward|out) )?(?:(?:on|at|to|for|by|until|till|from|in|@|around) )?$"
@@ -23,17 +23,9 @@ _VENUE = re.compile(
     r"(?:^| )(?:in|at|to|on) ((?i:room|building|gate) \w+|(?:the )?[A-Z][\w'-]+(?: [A-Z0-9][\w'-]*){0,3})"
 )
 _LINK = re.compile(r" (?:with|for|to|of|about|at|on|in) ")
-_SAME_EVENT = {"daily": "standup", "daily standup": "standup", "standup meeting": "standup"}
-_POSTPONED = re.compile(r"\b(?:postponed|put off)\b", re.I)
+_SAME_EVENT = {"daily": "standup", "daily standup": "standup"}
 _SHARED = re.compile(r"(?:my|our) (?:meeting|call|appointment|interview)", re.I)
-_ORDER = re.compile(
-    r"\w+ (?:the|an?|my|our) |\w+ed |(?:make|book|schedule|set|need|want|find|get|cancel|move|had"
-    r"|call(?! with)|visit) ",
-    re.I,
-)
-_ONE_OFF = re.compile(
-    r"(?<!from )(?<!starting )\b(?:today|tomorrow|only)\b", re.I
-)  # of what happens every day
+_ONE_OFF = re.compile(r"(?<!from )\b(?:today|tomorrow|only|this|next)\b", re.I)  # of what happens every day
 _UNSETTLED = re.compile(r"\b(?:yesterday|last|ago|or)\b", re.I)  # in the past, or one of two
 
 
@@ -47,26 +39,17 @@ class _Part(NamedTuple):
 
 def scheduled(said: Statement) -> list[Draft]:
     """Reads "the audit is on Friday at 3" and "the audit was moved to Friday"."""
-    moved = said.verb in ("move", "change")
-    if moved:
+    if said.verb in ("move", "change"):
         said = _without_old_time(said)
     if said.subject.sort in ("speaker", "relative"):
         return []
     name = re.sub(r" (?:date|day|time|start time)$|^(?:date|time) (?:of|for) ", "", said.subject.category)
     said = replace(said, subject=replace(said.subject, category=name))
-    known = is_event(said.subject)
-    # Only "on" or "at" tells that some other noun is an event: "the hackathon is on Friday".
-    if not known and not moved and not said.rest.startswith(("on ", "at ")):
-        return []
-    if not known and moved and said.rest.startswith(("in ", "on ", "last ", "this ")):  # "Tom moved in May"
-        return []
-    parts = _parts(said.rest, said.turn, with_venue=known)
-    if not parts or parts[0].start > 0:
-        return cancelled(said) if known and not said.rest and _POSTPONED.search(said.text) else []
-    if said.also or _UNSETTLED.search(said.rest) or (not known and parts[0].words.isdigit()):
+    parts = _parts(said.rest, said.turn) if _is_event(said.subject) else []
+    if not parts or parts[0].start > 0 or said.also or _UNSETTLED.search(said.rest):
         return []
     said = replace(said, subject=_event(said.subject))
-    if _ONE_OFF.search(said.rest) and said.subject.category.endswith("standup"):
+    if _ONE_OFF.search(said.rest) and _recurs(said.subject):
         return []
     if said.negated:
         return [said.clear(part.key) for part in parts if said.ended]
@@ -84,13 +67,13 @@ def scheduled(said: Statement) -> list[Draft]:
 def cancelled(said: Statement) -> list[Draft]:
     one_day = DAY.search(said.text)
     said = _without_old_time(said)
-    if said.subject.sort in ("speaker", "relative") or not is_event(said.subject):
+    if said.subject.sort in ("speaker", "relative") or not _is_event(said.subject):
         return []
     # "Standup is cancelled tomorrow" leaves every other day's standup as it was.
-    if one_day and not RECURRING_EVENTS.isdisjoint(said.subject.category.split()):
+    if one_day and _recurs(said.subject):
         return []
     said = replace(said, subject=_event(said.subject))
-    status = said.value("status", "postponed" if _POSTPONED.search(said.text) else "cancelled")
+    status = said.value("status", "cancelled")
     return [status] if said.negated else [status, *map(said.clear, ("date", "time", "location"))]
 
 
@@ -98,7 +81,7 @@ def changed_by_someone(said: Statement) -> list[Draft]:
     """Reads "we pushed the audit to Friday" and "they cancelled my flight"."""
     if said.negated:
         return []
-    parts = _parts(said.rest, said.turn, with_venue=False)
+    parts = _parts(said.rest, said.turn)
     new = [
         part for part in parts if re.search(r"\b(?:to|until|till|for)\b", said.rest[part.start : part.end])
     ]
@@ -113,22 +96,6 @@ def changed_by_someone(said: Statement) -> list[Draft]:
     return cancelled(passive) if said.verb == "cancel" else scheduled(passive)
 
 
-def planned(said: Statement) -> list[Draft]:
-    """Reads "I have a call with Acme on Friday", "I'm meeting Ana at 3" and "I fly to Rome on Friday"."""
-    if said.subject.sort != "speaker" or said.negated:
-        return []
-    noun = {"meet": "meeting with ", "fly": "flight to "}.get(said.verb, "")
-    owner = "my" if said.subject.words.lower() == "i" else "our"
-    return _announced(said, f"{owner} {noun}", re.sub(r"^(?:an?|my|our|the) ", "", said.rest))
-
-
-def headline(text: str, turn: Turn) -> list[Draft]:
-    """Reads a clause with no verb: "Dentist appointment tomorrow at 3"."""
-    if EVENTS.isdisjoint(text.lower().split()[:4]) or _ORDER.match(text):
-        return []
-    return _announced(Statement(turn, text, Subject("", "", "thing"), "be", ""), "", trimmed(text))
-
-
 def due(said: Statement) -> list[Draft]:
     subject = said.subject
     if subject.sort in ("speaker", "relative"):
@@ -136,20 +103,12 @@ def due(said: Statement) -> list[Draft]:
     return scheduled(replace(said, subject=replace(subject, category=f"{subject.category} deadline")))
 
 
-def is_event(subject: Subject) -> bool:
-    return _LINK.split(subject.category, maxsplit=1)[0].rpartition(" ")[2] in EVENTS
+def _is_event(subject: Subject) -> bool:
+    return _LINK.split(subject.category, maxsplit=1)[0].rpartition(" ")[2] in WORDS["events"]
 
 
-def _announced(said: Statement, start: str, rest: str) -> list[Draft]:
-    parts = _parts(rest, said.turn, with_venue=False)
-    event = read_subject(start + rest[: parts[0].start]) if parts and parts[0].start else None
-    if not event or not is_event(event) or event.category in FREQUENT_EVENTS:
-        return []
-    if event.category.split()[0] in REMARKS:  # "great meeting today"
-        return []
-    if re.match(r",? (?:until|till|to|in) ", rest[parts[0].start :]):
-        return []
-    return scheduled(replace(said, subject=event, verb="be", rest=rest[parts[0].start :].strip(", ")))
+def _recurs(subject: Subject) -> bool:
+    return not WORDS["recurring_events"].isdisjoint(subject.category.split())
 
 
 def _event(subject: Subject) -> Subject:
@@ -166,8 +125,6 @@ def _without_old_time(said: Statement) -> Statement:
         if old := pattern.search(words):
             before = _PREPOSITION.sub("", words[: old.start()])
             after = words[old.end() :].removeprefix("'s").strip()
-            if after.startswith("with ") and before.lower() in ("my", "our", "the"):  # "my 3pm with Acme"
-                after = f"meeting {after}"
             words = f"{before} {after}".strip()
     subject = read_subject(words) if words and words != said.subject.words else None
     if subject is None:
@@ -175,7 +132,7 @@ def _without_old_time(said: Statement) -> Statement:
     return replace(said, subject=subject, text=said.text.replace(said.subject.words, words))
 
 
-def _parts(rest: str, turn: Turn, with_venue: bool) -> list[_Part]:
+def _parts(rest: str, turn: Said) -> list[_Part]:
     """The date, time and location in a phrase, in the order that they were said."""
     found = []
     if day := DAY.search(rest):
@@ -186,7 +143,7 @@ def _parts(rest: str, turn: Turn, with_venue: bool) -> list[_Part]:
         opening, closing = _RANGE_START.search(rest, 0, clock.start()), _TIME_RANGE.match(rest, clock.end())
         start, end = (opening or clock).start(), (closing or clock).end()
         found.append((start, end, "time", rest[start:end]))
-    venue = _VENUE.search(blanked) if with_venue else None
+    venue = _VENUE.search(blanked)
     if venue and not any(start < venue.end() and venue.start(1) < end for start, end, *_ in found):
         found.append((*venue.span(1), "location", venue[1]))
     return [

@@ -13,6 +13,14 @@ _CONDITION = re.compile(
 _CONDITIONAL_OPENINGS = ("when ", "once ", "say ", "e.g", ">", '"', "'")
 _DOUBTS = WORDS["doubts"]
 _JOKE = re.compile(r"kidding|joking|role-?play| j/?k\b| /s$")
+# "[3/4, 10:15] Bo: hi", "Bo: I moved", or Slack's "Bo  10:15 AM" on a line of its own.
+_COPIED_LINE = re.compile(
+    r"\d\d?:\d\d(?::\d\d)?\W?(?:[ap]m)?(?:\]| -) [^:\n]{1,40}: "
+    r"|^[^\n]{1,40}?(?:  |, \[|\n| \[| — )[^\n]{0,20}?\d\d?:\d\d\W?(?:[ap]m)?\]?$"
+    r"|(?:^|[.!?] |: )(?!update|fyi|btw|ps|note|reminder|correction|remember|also|news)"
+    r"[\w.'@+-]{1,20}(?: [\w.'-]{1,20})?(?<! news)(?<! update): ",
+    re.I | re.M,
+)
 _INTRODUCES_QUOTE = re.compile(
     r"\b(?:said|says|wrote|writes|translate|example|draft|template|story|quote|proofread|rewrite|email|message)\b"
     r"[^:]{0,40}:$|forwarded message|```",
@@ -20,8 +28,9 @@ _INTRODUCES_QUOTE = re.compile(
 )
 
 
-def is_joke(message: str) -> bool:
-    return _JOKE.search(message.lower()) is not None
+def is_not_meant(message: str) -> bool:
+    """Whether the message is a joke, or holds lines that were copied from a chat."""
+    return bool(_JOKE.search(message.lower()) or (":" in message and _COPIED_LINE.search(message)))
 
 
 def is_conditional(sentence: str) -> bool:

@@ -9,7 +9,7 @@ from factbus.models import Kind
 from language.builtin.subjects import ME, Subject, read_subject
 from language.builtin.verbs import ADVERBS, BEGINNINGS, FORMS, PRESENT, THIRD_PERSON, VERBS
 from language.builtin.vocabulary import WORDS
-from memory.drafts import Draft, Turn
+from memory.drafts import Draft, Said
 
 _LONGEST_SUBJECT = 10  # words
 _CONTRACTIONS = {
@@ -30,20 +30,20 @@ _CONTRACTIONS = {
 } | {"we're": ["we", "are"]}
 _VERB_OPENERS = BEGINNINGS | ADVERBS | FORMS.keys() | {"do", "no", "not", "never"}
 _HELPERS = frozenset({"do", "have"})
-_SHORT_HAS = re.compile(r"'s (?=(?:just )?(?:been|got|moved|joined|started|changed|switched) )")
+_SHORT_HAS = re.compile(r"'s (?=(?:just )?(?:been|got|moved|started|changed) )")
 _ANY_MORE = re.compile(r",? \b(?:any ?more|any longer)\b", re.I)
 _TRAILERS = tuple(f" {words}" for words in WORDS["trailers"])
-_SHORTCODE = re.compile(r" :\w+:")
 # Without a subject these are orders ("Use tabs", "Play jazz") or tell of something else.
 _NEED_A_SUBJECT = WORDS["need_a_subject"]
 
 
 class Statement(Struct, frozen=True):
-    turn: Turn
+    turn: Said
     text: str  # the clause, in the speaker's words
     subject: Subject
     verb: str
     rest: str
+    first: bool  # nothing comes before it in its message
     negated: bool = False
     ended: bool = False  # "no longer", "not any more"
     also: bool = False  # it adds to what was said before, so it must not replace it
@@ -74,7 +74,7 @@ class Statement(Struct, frozen=True):
         return f"{self.subject.words} {verb} {rest}"
 
 
-def statements(wording: str, text: str, turn: Turn) -> Iterator[Statement]:
+def statements(wording: str, text: str, turn: Said, first: bool) -> Iterator[Statement]:
     """The ways to read a clause's trimmed wording, the likeliest first: "work" may be a noun or the verb."""
     core, ended = _ANY_MORE.subn("", wording) if " any" in wording.lower() else (wording, 0)
     core = _SHORT_HAS.sub(" has ", core)
@@ -84,7 +84,7 @@ def statements(wording: str, text: str, turn: Turn) -> Iterator[Statement]:
         lower = [word.lower() for word in said]
     for start, word in enumerate(lower[:_LONGEST_SUBJECT]):
         if word in _VERB_OPENERS:
-            if statement := _reading(text, turn, said, lower, start, bool(ended)):
+            if statement := _reading(text, turn, first, said, lower, start, bool(ended)):
                 yield statement
             if FORMS.get(word, word) in ("be", "was", "do"):
                 return
@@ -93,14 +93,13 @@ def statements(wording: str, text: str, turn: Turn) -> Iterator[Statement]:
         if lower[start].endswith("'s"):
             said[start : start + 1] = said[start][:-2], "is"
             lower = [word.lower() for word in said]
-            if statement := _reading(text, turn, said, lower, start + 1, bool(ended)):
+            if statement := _reading(text, turn, first, said, lower, start + 1, bool(ended)):
                 yield statement
             return
 
 
 def trimmed(text: str) -> str:
     """A clause without the punctuation, emoji and chatty words at its end."""
-    text = _SHORTCODE.sub("", text) if ":" in text else text
     while text:
         lower = text.lower()
         if lower.endswith(_TRAILERS):
@@ -113,7 +112,7 @@ def trimmed(text: str) -> str:
 
 
 def _reading(
-    text: str, turn: Turn, said: list[str], lower: list[str], start: int, ended: bool
+    text: str, turn: Said, first: bool, said: list[str], lower: list[str], start: int, ended: bool
 ) -> Statement | None:
     verb, end = _verb(lower, start)
     if verb is None:
@@ -121,13 +120,16 @@ def _reading(
     subject = read_subject(" ".join(said[:start])) if start else ME
     if subject is None or not _agrees(subject, lower[start:end]):
         return None
-    if start == 0 and (verb in _NEED_A_SUBJECT or lower[0] in ("is", "are", "be", "do")):
+    # After other words, a verb with no subject may go on about someone else.
+    if start == 0 and (not first or verb in _NEED_A_SUBJECT or lower[0] in ("is", "are", "be", "do")):
         return None
     group = lower[start:end]
     negated = "not" in group or "no" in group or "never" in group
     also = "also" in group or lower[-1] in ("too", "also") or lower[-2:] == ["as", "well"]
     rest = re.sub(r",? (?:too|also|as well)$", "", " ".join(said[end:])) if also else " ".join(said[end:])
-    return Statement(turn, text, subject, verb, rest, negated, negated and (ended or "longer" in group), also)
+    return Statement(
+        turn, text, subject, verb, rest, first, negated, negated and (ended or "longer" in group), also
+    )
 
 
 def _verb(lower: list[str], start: int) -> tuple[str | None, int]:

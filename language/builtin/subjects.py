@@ -6,14 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from factbus.models import SPEAKER
-from language.builtin.vocabulary import (
-    ACQUAINTANCES,
-    FUNCTION_WORDS,
-    ONE_OF_A_KIND,
-    RELATIONS,
-    WORD_SPELLINGS,
-    WORDS,
-)
+from language.builtin.vocabulary import RELATIONS, WORD_SPELLINGS, WORDS
 
 _LONGEST = 8  # words
 _SPEAKER = re.compile(r"i|we|my \w+ and i|me and my \w+", re.I)
@@ -22,8 +15,12 @@ _POSSESSIVE = re.compile(r"(.+?)(?:'s|(?<=s)') (.+)")
 _CONTRACTED_VERB = re.compile(r"'(?:t|m|d|ll|ve|re)\b|\b(?:it|that|there|he|she|let|what|here)'s", re.I)
 _LINKS = frozenset({"of", "for", "with", "to", "at", "about", "on", "in"})
 _DETERMINERS = frozenset({"the", "my", "our"})
-_NEWNESS = frozenset({"new", "current", "updated", "next", "upcoming", "all-time", "absolute"})
-_NOT_CURRENT = WORDS["not_current"]
+_NEWNESS = frozenset({"new", "current", "updated", "next", "upcoming"})
+_NOT_CURRENT, FUNCTION_WORDS, ACQUAINTANCES = (
+    WORDS["not_current"],
+    WORDS["function_words"],
+    WORDS["acquaintances"],
+)
 
 
 class Subject(Struct, frozen=True):
@@ -37,7 +34,10 @@ class Subject(Struct, frozen=True):
 
     @property
     def is_person(self) -> bool:
-        return self.sort != "thing"
+        """ "Sam" may be one, but not "db-17", and not a stray word such as "hes"."""
+        return self.sort != "thing" and (
+            self.sort != "name" or (self.words.istitle() and self.words[-1].isalpha())
+        )
 
 
 ME = Subject("I", SPEAKER, "speaker", own=True)
@@ -89,7 +89,10 @@ def is_name(word: str) -> bool:
 def _is_noun_phrase(nouns: list[str]) -> bool:
     if nouns[0] in _NOT_CURRENT and nouns[1:] != ["name"]:
         return False
-    if nouns[0] in FUNCTION_WORDS and nouns[0] != "other":
+    # "Hes" and "theyre" are pronouns without their apostrophe.
+    if nouns[0] != "other" and not FUNCTION_WORDS.isdisjoint(
+        [nouns[0], re.sub("(?<=..)(?:s|re|ve)$", "", nouns[0])]
+    ):
         return False
     inner_words_fit = all(word not in FUNCTION_WORDS or word in _LINKS or word == "my" for word in nouns[1:])
     return inner_words_fit and nouns[-1] not in FUNCTION_WORDS
@@ -114,7 +117,7 @@ def _relative(phrase: str, said: list[str], possessive: bool) -> Subject | None:
     relation, name = " ".join(nouns[: place + 1]), nouns[place + 1 :]
     if name and not all(word.istitle() for word in said[-len(name) :]):
         return None
-    if name and nouns[place] not in ONE_OF_A_KIND:
+    if name and nouns[place] not in WORDS["one_of_a_kind"]:
         return Subject(phrase, " ".join(name), "relative", own=True)
     several = nouns[place] in ACQUAINTANCES and "best" not in nouns
     return Subject(phrase, relation, "relative", True, several, ME, relation)

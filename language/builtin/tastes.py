@@ -4,124 +4,96 @@ import re
 
 from msgspec.structs import replace
 
-from factbus.models import SPEAKER
 from language.builtin import values
 from language.builtin.statements import Statement
 from language.builtin.subjects import plain_words
-from language.builtin.vocabulary import CHOICES, LANGUAGES, RIVALS
+from language.builtin.vocabulary import RIVALS, WORDS
 from memory.drafts import Draft
 
-_DEGREE = re.compile(r",? (?:a lot|so much|very much|at all|much|the most|either|a bit|lately|best)$", re.I)
-_COMPARISON = re.compile(r" (?:over|to|rather than|instead of|more than|better than) ")
-_ALLERGY = re.compile(
-    r"(?:an? )?(?:(?:severe|mild|bad|serious|slight|strong) )?(?:allerg(?:y|ies) to (.+)|(.+) allergy)"
-)
-_COMPLIMENT = re.compile(r"the (?!beach|ocean|sea$|outdoors|mountains|rain|gym|cold|heat)[a-z-]+")
-_TIME_OF_DAY = re.compile(r"(.+) in (?:morning|afternoon|evening)s?")
-_SWITCHED = re.compile(r"(?:i(?:'?ve| have)? )?(?:just )?switched from ([\w ]{1,30}?) to ", re.I)
-_FLUENCY = re.compile(r"\b(?:fluent|some|a little|a bit of|basic|native) | (?:fluently|well|natively)\b")
+_DEGREE = re.compile(r",? (?:a lot|so much|very much|at all|much|either)$", re.I)
+_COMPARISON = re.compile(r" (?:over|to|rather than|instead of) ")
+_ALLERGY = re.compile(r"(?:an? )?(?:(?:severe|mild|bad|serious) )?(?:allerg(?:y|ies) to (.+)|(.+) allergy)")
+_HABITS = {"eating": "eat", "drinking": "drink", "smoking": "smoke", "using": "use"}
 
 
 def likes(said: Statement) -> list[Draft]:
     """One slot for each thing, whichever way the opinion goes, so that a change of mind replaces it."""
-    if said.verb == "dislike" and said.negated and not said.ended:
-        return []
-    phrase = _object(said)
-    if said.verb == "prefer" or re.search(" (?:more|better) than ", phrase):
-        return _prefers(said, phrase)
-    liked = (said.verb == "like") != said.negated
-    opinion = "likes" if liked else "does not like"
+    if said.verb == "prefer":
+        return _prefers(said)
     if said.verb == "dislike" and said.negated:
-        opinion = "no longer dislikes"
+        return []
+    opinion = "likes" if (said.verb == "like") != said.negated else "does not like"
     return [
-        _stance(said, f"preference for {_topic(thing)}", f"{opinion} {thing}", text)
-        for thing, text in _each(said, phrase)
+        _stance(said, f"preference for {_topic(one)}", f"{opinion} {one}", text) for one, text in _each(said)
     ]
 
 
 def habit(said: Statement) -> list[Draft]:
-    """What someone eats, drinks, plays or uses, and whether they smoke. A denial is the current value."""
-    phrase = _object(said)
+    """What someone eats, drinks or uses, and whether they smoke. A denial is the current value."""
     doing = f"does not {said.verb}" if said.negated else f"{said.verb}s"
-    if not phrase and said.verb in ("smoke", "drink"):
+    if not _object(said) and said.verb in ("smoke", "drink"):
         return [_stance(said, f"{said.verb}s", doing, said.text)]
-    return [
-        _stance(said, f"{said.verb}s {_topic(thing)}", f"{doing} {thing}", text)
-        for thing, text in _each(said, phrase)
-    ]
+    return [_stance(said, f"{said.verb}s {_topic(one)}", f"{doing} {one}", text) for one, text in _each(said)]
 
 
-def switched_from(text: str) -> list[Draft]:
-    """Ends the habit that "I switched from Vim to Emacs" leaves behind."""
-    old = _SWITCHED.match(text)
-    keys = [f"{verb} {_topic(old[1])}" for verb in ("uses", "drinks")] if old else []
-    return [Draft(SPEAKER, key, None, text, own=True, retract=True) for key in keys]
+def quit_habit(said: Statement) -> list[Draft]:
+    first, _, rest = said.rest.partition(" ")
+    if first not in _HABITS or said.negated:
+        return []
+    return habit(replace(said, negated=True, verb=_HABITS[first], rest=rest))
 
 
 def allergic(said: Statement) -> list[Draft]:
-    return [said.member("allergic to", thing, text) for thing, text in _each(said, _object(said))]
+    # "A strawberry allergy" ends with "not allergic to strawberries".
+    forms = _numbers if said.negated else lambda thing: [thing]
+    return [said.member("allergic to", form, text) for thing, text in _each(said) for form in forms(thing)]
 
 
 def has_allergy(said: Statement) -> list[Draft]:
     allergy = _ALLERGY.fullmatch(values.before_reason(said.rest))
-    if allergy and allergy[1]:
-        return allergic(replace(said, rest=allergy[1]))
-    if not allergy or values.is_remark(allergy[2]) or values.items(allergy[2]) != [allergy[2]]:
-        return []
-    # "A peanut allergy" must land where "allergic to peanuts" does.
-    counted = allergy[2].endswith(("nut", "egg", "cat", "dog", "bee", "almond", "cashew"))
-    return [said.member("allergic to", allergy[2] + "s" * counted)]
+    thing = allergy and (allergy[1] or allergy[2])
+    return allergic(replace(said, rest=thing)) if thing and not values.is_remark(thing) else []
 
 
 def speaks(said: Statement) -> list[Draft]:
-    phrase = _object(said)
-    listed = {_FLUENCY.sub("", entry): entry for entry in values.SEPARATOR.split(phrase)}
-    if not all(language.lower() in LANGUAGES for language in listed):
+    listed = _each(said)
+    if not all(name.rpartition(" ")[2].lower() in WORDS["languages"] for name, _ in listed):
         return []
-    return [said.member("speaks", name, said.text.replace(phrase, entry)) for name, entry in listed.items()]
+    return [said.member("speaks", name.rpartition(" ")[2], text) for name, text in listed]
 
 
-def _prefers(said: Statement, phrase: str) -> list[Draft]:
-    chosen, *others = _COMPARISON.split(phrase, maxsplit=1)
-    if said.negated or not all(values.items(option) == [option] for option in (chosen, *others)):
-        return []
+def _prefers(said: Statement) -> list[Draft]:
+    chosen, *others = _COMPARISON.split(_object(said), maxsplit=1)
     topic = _topic(chosen)
     kind = topic.rpartition(" ")[2].removesuffix("s")
-    if kind in CHOICES and " " in topic:
+    if said.negated or values.items(chosen) != [chosen]:
+        return []
+    if kind in WORDS["choices"] and topic.count(" ") == 1:
         return [said.value(f"preferred {kind}", chosen)]
     if topic in RIVALS and all(_topic(other) in RIVALS for other in others):
         return [said.value(f"preferred {RIVALS[topic]}", chosen)]
-    if (timed := _TIME_OF_DAY.fullmatch(topic)) and not others:
-        return [said.value(f"preferred time for {timed[1]}", chosen)]
-    if others:
-        pair = " and ".join(sorted((topic, _topic(others[0]))))
-        return [said.value(f"preference between {pair}", chosen)]
-    return [_stance(said, f"preference for {topic}", f"prefers {chosen}", said.text)]
+    return [] if others else [_stance(said, f"preference for {topic}", f"prefers {chosen}", said.text)]
 
 
 def _object(said: Statement) -> str:
     return _DEGREE.sub("", values.before_reason(f" {said.rest}")).strip()
 
 
-def _each(said: Statement, phrase: str) -> list[tuple[str, str]]:
+def _each(said: Statement) -> list[tuple[str, str]]:
     """Each thing in a list, with the clause as it would read about that thing alone."""
+    phrase = _object(said)
     things = values.items(phrase)
-    if _COMPLIMENT.fullmatch(phrase) or (len(things) > 1 and not _is_list(phrase, things)):
+    # "Love the photo" is a compliment, and "hot and spicy food" is one thing.
+    if phrase.startswith("the ") or (len(things) > 1 and " " in things[-1] and said.verb != "allergic to"):
         return []
-    if phrase.startswith("to "):
-        things = [f"to {thing.removeprefix('to ')}" for thing in things]
     before, _, after = said.text.rpartition(phrase) if phrase else ("", "", "")
     return [(thing, f"{before}{thing}{after}") for thing in things] if before else []
 
 
-def _is_list(phrase: str, things: list[str]) -> bool:
-    """Whether each entry stands alone, unlike those of "hot and spicy food" or "dry, dull books"."""
-    *first, last = (thing.removeprefix("to ").split() for thing in things)
-    if phrase.startswith("the ") or (phrase.endswith(f", {things[-1]}") and len(last) > 1) or len(last) > 2:
-        return False
-    return (
-        len(last) == 1 or len(first[-1]) > 1 or first[-1][0].endswith(("s", "fish")) or first[-1][0].istitle()
-    )
+def _numbers(noun: str) -> list[str]:
+    """The noun as it may have been said before, in the singular or the plural."""
+    others = [re.sub("ies$", "y", noun), noun.removesuffix("s"), noun.removesuffix("es")]
+    return list(dict.fromkeys([noun, *(others if noun.endswith("s") else [re.sub("y$", "ie", noun) + "s"])]))
 
 
 def _topic(thing: str) -> str:

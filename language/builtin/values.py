@@ -3,7 +3,8 @@
 import re
 
 from language.builtin.subjects import is_name
-from language.builtin.vocabulary import BRANDS, FUNCTION_WORDS, NOT_NAMES, PLACES, REMARKS
+from language.builtin.vocabulary import WORDS
+from language.cities import is_city
 from language.dates import CALENDAR_WORDS
 
 _TAIL = re.compile(
@@ -15,15 +16,14 @@ _REASON = re.compile(
     r"[;:!] | [(–—-]|,? (?:because|since|as it|as they|due to|which|but|if|especially|so|please)\b"
 )
 _NAME_JOINTS = frozenset({"of", "de", "del", "da", "van", "von", "la", "upon", "am", "&"})
-SEPARATOR = re.compile(r",? (?:and|or|&|nor) |, ")
+_SEPARATOR = re.compile(r",? (?:and|or|&|nor) |, ")
 _PARTLY = re.compile(
     r"\b(?:during|weekends?|sometimes|part[- ]time|summers?|winters?|occasionally|temporarily|or|half|side"
     r"|in my (?:dreams?|head|mind)|at heart)\b|^ and ",
     re.I,
 )
 _LONGEST_NAME = 5
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
-NUMBER = rf"\d+|{_NUMBERS.replace(' ', '|')}"
+FUNCTION_WORDS, REMARKS = WORDS["function_words"], WORDS["remarks"]
 
 
 def head(rest: str) -> str:
@@ -55,14 +55,17 @@ def name(rest: str, any_case: bool = False) -> str | None:
     return found if length == len(said) or said[length].endswith("ly") else None
 
 
-def place(rest: str, any_case: bool = False) -> str | None:
-    """The place with which `rest` starts, or in which it lies: "a small flat in Oslo"."""
-    rest = re.sub(r"^(?:an? (?:[\w-]+ ){1,3}in|downtown|central|sunny|beautiful) ", "", rest)
-    if (known := head(rest).removeprefix("the ")).lower() in PLACES:
-        return known
-    found = name(rest, any_case)
-    first = found.split()[0].lower() if found else None
-    return None if first in NOT_NAMES or first in BRANDS else found
+def place(rest: str) -> str | None:
+    """The place with which `rest` starts. A city is known in lower case too."""
+    return head(rest) if is_city(head(rest)) else name(rest)
+
+
+def is_nationality(word: str) -> bool:
+    """Or a language or faith. Names such as Brian pass for one too, and are then kept as notes."""
+    return (
+        word.lower() in WORDS["languages"]
+        or re.fullmatch(r"[A-Z]\w{2,}(?:[iacy]an|ese|ish|ic|i)", word) is not None
+    )
 
 
 def is_partial(rest: str, value: str) -> bool:
@@ -72,12 +75,12 @@ def is_partial(rest: str, value: str) -> bool:
 
 def items(phrase: str) -> list[str]:
     """The entries of a list of short, plain phrases; none if it is anything else."""
-    entries = SEPARATOR.split(phrase)
-    plain = all(0 < len(entry.split()) <= 4 and is_plain(entry) for entry in entries)
+    entries = _SEPARATOR.split(phrase)
+    plain = all(0 < len(entry.split()) <= 4 and _is_plain(entry) for entry in entries)
     return entries if plain and len(entries) <= 8 else []
 
 
-def is_plain(phrase: str) -> bool:
+def _is_plain(phrase: str) -> bool:
     """Whether a phrase names its thing without pointing at another: not "that one", "your idea"."""
     said = phrase.lower().removeprefix("the ").removeprefix("to ").split()
     inner = ("in", "on", "at", "of", "with", "the", "to", "a")
@@ -87,8 +90,8 @@ def is_plain(phrase: str) -> bool:
 def is_remark(phrase: str) -> bool:
     """Whether a phrase comments on a value instead of giving it: "wrong", "a secret", "too long"."""
     first = re.sub(r"^(?:an?|the) ", "", phrase).partition(" ")[0]
-    return not first or first in REMARKS or first in FUNCTION_WORDS or first in ("mess", "bit", "lot", "joke")
+    return not first or first in REMARKS or first in FUNCTION_WORDS
 
 
 def _is_common(word: str) -> bool:
-    return word in FUNCTION_WORDS or word in NOT_NAMES or (word in REMARKS and word != "new")
+    return word in FUNCTION_WORDS or word in WORDS["not_names"] or word in REMARKS

@@ -2,52 +2,40 @@
 
 import asyncio
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from factbus.errors import Unavailable
+from language.keywords import keywords
 from language.model import prompt, reply
-from language.model.grounding import Grounding
+from language.model.background import Background, Known
+from language.model.changes import Changes, Findings
 from language.model.provider import Provider
-from language.model.reply import Proposal, Unusable
+from language.model.reply import Unusable
 from language.tokens import estimate_tokens
-from memory.drafts import Draft, Extraction, KnownKey, Turn
+from memory.drafts import Extraction, Said
 from runtime.settings import Settings
 
 # With the instructions and the reply, this fits the 4,096-token context that local servers start with.
-_CALL_TOKENS = 1_800
+_CALL_TOKENS = 1_000
+_MADE_SHOWN = 8
 _TURN_TOKENS = 20
 _SMALLEST_PIECE = 1_000
 _LONGEST_WAIT = 60
 _BREAKS = (re.compile(r"\n|[.!?]\s|[。！？]"), re.compile(r"\s"))
 
 
-class _Outcome(Struct):
-    """What one turn has given so far."""
-
-    drafts: list[Draft] = []
-    refused: Counter[str] = field(default_factory=Counter)
-    failure: str | None = None
-
-    def extraction(self) -> Extraction:
-        if self.failure:
-            return Extraction(reason=self.failure, failed=True)
-        causes = ", ".join(f"{count} {cause}" for cause, count in self.refused.items())
-        return Extraction(self.drafts, f"refused facts: {causes}" if causes else None)
-
-
 class _Piece(Struct):
     """A turn, or a part of a long one."""
 
-    turn: Turn
-    outcome: _Outcome
+    turn: Said
+    findings: Findings
 
     @property
     def tokens(self) -> int:
-        return estimate_tokens(self.turn.text + (self.turn.before or "")[-prompt.MAX_BEFORE :]) + _TURN_TOKENS
+        return estimate_tokens(self.turn.text + prompt.ending(self.turn.before or "")) + _TURN_TOKENS
 
 
 class ModelExtractor:
@@ -56,12 +44,13 @@ class ModelExtractor:
     def __init__(self, settings: Settings, on_usage: Callable[[int, int], None]) -> None:
         self._provider = Provider(settings, on_usage)
 
-    async def extract(self, turns: Sequence[Turn], known: Sequence[KnownKey]) -> list[Extraction]:
-        wholes = [_Piece(turn, _Outcome()) for turn in turns]
-        job = _Job(self._provider, known)
+    async def extract(self, turns: Sequence[Said], background: Background) -> list[Extraction]:
+        """One for each of a chat's turns, which come oldest first. Raises `Unavailable` if they should wait."""
+        wholes = [_Piece(turn, Findings()) for turn in turns]
+        job = _Job(self._provider, background)
         for batch in _batches([piece for whole in wholes for piece in _fit(whole)]):
             await job.run(batch)
-        return [whole.outcome.extraction() for whole in wholes]
+        return [whole.findings.extraction(whole.turn.text) for whole in wholes]
 
     async def check(self) -> None:
         """Makes a tiny real call. Raises `Unavailable` with the cause and the fix."""
@@ -72,15 +61,17 @@ class ModelExtractor:
 
 
 class _Job:
-    """The calls of one `extract`. Each is shown the keys that the earlier ones made."""
+    """The calls of one `extract`. Each is shown the facts that the earlier ones made."""
 
-    def __init__(self, provider: Provider, known: Sequence[KnownKey]) -> None:
+    def __init__(self, provider: Provider, background: Background) -> None:
         self._provider = provider
-        self._known = list(known)
+        self._background = background
+        self._made: list[Known] = []  # by these calls, and so not stored yet
+        self._ended: list[Known] = []
         self._begun = False
 
     async def run(self, batch: list[_Piece], again: bool = False) -> None:
-        batch = [piece for piece in batch if not piece.outcome.failure]
+        batch = [piece for piece in batch if not piece.findings.failure]
         if not batch:
             return
         try:
@@ -89,7 +80,7 @@ class _Job:
             if len(batch) > 1 or len(batch[0].turn.text) > _SMALLEST_PIECE:
                 await self._run_apart(batch if len(batch) > 1 else _halves(batch[0]))
             elif again:
-                batch[0].outcome.failure = str(error)
+                batch[0].findings.failure = str(error)
             else:
                 await self.run(batch, again=True)
 
@@ -98,13 +89,28 @@ class _Job:
         await self.run(batch[len(batch) // 2 :])
 
     async def _call(self, batch: list[_Piece], again: bool) -> None:
-        turns = [piece.turn for piece in batch]
-        shown = prompt.choose_known(turns, self._known)
-        content = await self._complete(prompt.build(turns, shown, again))
-        labels = prompt.labels(turns)
-        for piece, proposals in zip(batch, reply.parse(content, len(batch)), strict=True):
-            if proposals:
-                shown = self._keep(piece, proposals, shown, labels) + shown
+        turns, background = [piece.turn for piece in batch], self._background
+        said = keywords(" ".join(turn.text for turn in turns))
+        made = sorted(self._made, key=lambda fact: len(keywords(fact.text) & said))[: -_MADE_SHOWN - 1 : -1]
+        related = [fact for fact in (*made, *await background.related(turns)) if not self._has_ended(fact)]
+        shown = prompt.choose(turns, related, background.earlier)
+        content = await self._complete(prompt.build(shown, background.instructions, again))
+        numbered = {number: [fact] for number, fact in enumerate(shown.known, 1)}
+        ids = range(len(numbered) + 1, len(numbered) + len(batch) + 1)
+        for id, piece, answer in zip(ids, batch, reply.parse(content, ids), strict=True):
+            changes = Changes(piece.turn, shown, piece.findings, self._holder)
+            changes.apply(answer, numbered)
+            numbered[id] = changes.made
+            self._made += changes.made
+            self._ended += changes.ended
+
+    def _holder(self, category: str, key: str, owner: str | None) -> Known | None:
+        made = (one for one in self._made if (one.category, one.key, one.owner) == (category, key, owner))
+        held = (*made, self._background.holder(category, key, owner))
+        return next((one for one in held if one and one.kind == "value" and not self._has_ended(one)), None)
+
+    def _has_ended(self, fact: Known) -> bool:
+        return any(one is fact or (one.id and one.id == fact.id) for one in self._ended)
 
     async def _complete(self, request: prompt.Prompt) -> str:
         try:
@@ -117,25 +123,6 @@ class _Job:
             content = await self._provider.complete(request)
         self._begun = True
         return content
-
-    def _keep(
-        self, piece: _Piece, proposals: list[Proposal], shown: list[KnownKey], labels: dict[str, str]
-    ) -> list[KnownKey]:
-        """Adds the grounded drafts to the piece's outcome, and returns their keys."""
-        drafts, refused = Grounding(piece.turn, shown, labels).check(proposals)
-        piece.outcome.refused += refused
-        for draft in drafts:
-            if draft not in piece.outcome.drafts:
-                piece.outcome.drafts.append(draft)
-        owner = piece.turn.speaker if piece.turn.in_group else None
-        made = [
-            KnownKey(draft.category, draft.key, draft.value, draft.kind, owner if draft.own else None)
-            for draft in reversed(drafts)
-            if draft.kind != "note" and not draft.retract
-        ]
-        replaced = {(fact.owner, fact.category, fact.key) for fact in made if fact.kind == "value"}
-        self._known = made + [f for f in self._known if (f.owner, f.category, f.key) not in replaced]
-        return made
 
 
 def _batches(pieces: list[_Piece]) -> Iterator[list[_Piece]]:
@@ -163,4 +150,4 @@ def _halves(piece: _Piece) -> list[_Piece]:
     breaks = (pattern.search(text, middle, middle + middle // 2) for pattern in _BREAKS)
     cut = next((found.end() for found in breaks if found), middle)
     first, second = replace(piece.turn, text=text[:cut]), replace(piece.turn, text=text[cut:], before=None)
-    return [_Piece(first, piece.outcome), _Piece(second, piece.outcome)]
+    return [_Piece(first, piece.findings), _Piece(second, piece.findings)]

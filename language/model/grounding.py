@@ -1,111 +1,105 @@
-"""Turns a model's proposals into drafts, and refuses those that the message does not bear out."""
+"""Turns a model's proposals into drafts, as far as the message and what was shown with it bear them out."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from itertools import pairwise
 
-from factbus.models import SPEAKER, Kind, normalise
+from factbus.models import SPEAKER, normalise
+from language.calendar.reader import read_periods
+from language.expiry import expiry
+from language.keywords import is_english, keywords
 from language.masking import MASK, mask, mask_value
-from language.model import cues
+from language.model.background import Known
+from language.model.prompt import FIELDS, Shown
 from language.model.reply import Proposal, clean
 from language.model.wording import Wording, parts, squash
-from memory.drafts import NOTE, Draft, KnownKey, Turn
+from language.noise.smalltalk import small_talk
+from language.sentences import sentences
+from memory.audiences import handle_key
+from memory.drafts import Draft, Said
+from memory.periods import Period
 
 _MAX_NAME = 256
 _MAX_VALUE = 2_000
-_MAX_FACTS = 100
-_MAX_LIFE = timedelta(days=3_660)
-_SELF = frozenset({SPEAKER, "i", "me", "my", "myself", "sender", "speaker"})
-_BOOLEANS = frozenset({"true", "false", "yes", "no"})
+_MAX_SEARCH_WORDS = 80
+_NEW_WORDS = 3  # that a sentence may add, none of them a name or a number
+_SHORT_ANSWER = 4  # words
+_FURTHEST = timedelta(days=3_660)
+_SELF = frozenset({SPEAKER, "i", "me", "my", "myself", "sender", "speaker", "we"})
 _OWNED = re.compile(r"^(?:my|(?:user|sender|speaker)['’]s) ")
-_ELLIPSIS = re.compile(r"\.\.\.|…")
-_DATE = re.compile(
-    r"(?:(?<=\()[^\W\d]{3,12},? )?(\d{4}-\d\d-\d\d)(?:T(?=\d))?"
-)  # maybe "(Friday 2027-03-05)"
+_DATE = re.compile(r"\(?(?:[^\W\d]{3,12},? (?=\d{4}-[\d-]{5}\)))?\d{4}-\d\d-\d\d(?:T(?=\d))?\)?")
+_NOT = re.compile(r"(?i)n['’]t\b|\b(?:not|never|cannot)\b")
+_CLAUSE_END = re.compile(r"(?<=[,;]) |(?<=[，；])| but ")
 
 
-class _Refused(Exception):
-    """Why one proposal is not kept."""
+class Refused(Exception):
+    """Why something that the model proposed is not done. It is fit for a receipt."""
 
 
 class Grounding:
-    """Checks proposals against one turn."""
+    """Checks proposals against one message. `changes` counts what was kept in another form than proposed."""
 
-    def __init__(self, turn: Turn, shown: Sequence[KnownKey], labels: dict[str, str]) -> None:
+    def __init__(self, turn: Said, shown: Shown, outdated: list[Known], changes: Counter[str]) -> None:
         self._turn = turn
-        self._shown = [fact for fact in shown if fact.owner in (None, turn.speaker)]
-        self._selves = _SELF | {normalise(labels[turn.speaker]), normalise(turn.name or SPEAKER)}
-        self._labels = {normalise(label) for label in labels.values() if "#" in label}
+        self._shown = shown
+        self._outdated = outdated
+        self._changes = changes
+        self._selves = _SELF | {normalise(shown.labels[turn.speaker]), normalise(turn.name or SPEAKER)}
         self._said = Wording(turn.text)
-        # The turn before is a source only when this one answers its question with a yes.
-        before = turn.before or ""
-        confirmed = cues.YES.match(turn.text) and ("?" in before or "？" in before)
-        self._source = Wording(f"{turn.text} {before}") if confirmed else self._said
-        self._context = f"{turn.text} {before}"
+        self._earlier = [one.text for one in shown.earlier]
+        # The call's earlier messages, if they are this speaker's: theirs have no receipt here to record.
+        self._earlier += (one.text for one in shown.turns if one.at < turn.at and one.speaker == turn.speaker)
+        self._earlier += [turn.before or ""]
+        self._heard = Wording(" ".join([turn.text, *self._earlier]))
 
-    def check(self, proposals: Sequence[Proposal]) -> tuple[list[Draft], Counter[str]]:
-        """The drafts that hold, and the count of refusals by cause."""
-        drafts: list[Draft] = []
-        refused = Counter({"past the limit for one message": len(proposals[_MAX_FACTS:])})
-        proposals = proposals[:_MAX_FACTS]
-        values = [p.value for p in proposals if isinstance(p.value, str) and p.kind != "note"]
-        for proposal in proposals:
-            try:
-                drafts.append(self._draft(proposal, values))
-            except _Refused as refusal:
-                refused[str(refusal)] += 1
-        return drafts, +refused
-
-    def _draft(self, proposal: Proposal, values: list[str]) -> Draft:
-        quote = clean(proposal.quote)
-        # A wrong retraction loses a true fact, so a doubtful one is kept as a note and replaces nothing.
-        doubtful = bool(proposal.retract) and not cues.ENDING.search(self._turn.text)
-        is_note = proposal.kind == "note" or doubtful
-        pieces = [quote] if is_note else [part for part in _ELLIPSIS.split(quote) if squash(part)]
-        if not pieces or not all(map(self._said.quotes, pieces)):
-            raise _Refused("citing words that are not in the message")
-        if is_note:
-            return Draft(
-                SPEAKER, NOTE, mask(quote), mask(quote), "note", True, expires_at=self._expiry(proposal)
-            )
-
+    def draft(self, proposal: Proposal) -> Draft:
         category, own = self._subject(proposal)
         key = normalise(mask(clean(proposal.key)).replace("_", " "))
         if not category or not key or max(len(category), len(key)) > _MAX_NAME:
-            raise _Refused("with no usable subject or key")
-        same = [f for f in self._shown if parts(f.category) == parts(category) and parts(f.key) == parts(key)]
-        kind: Kind = proposal.kind or "value"
-        if same:
-            category, key, own = same[0].category, same[0].key, own or same[0].owner is not None
-            if proposal.retract or same[0].kind == "member":
-                kind = "member" if same[0].kind == "member" else "value"
-
-        value = str(proposal.value).lower() if isinstance(proposal.value, bool) else proposal.value
-        value = clean(value if isinstance(value, str) else None)
-        if MASK in value or mask_value(value, f"{category} {key}") != value:
-            raise _Refused("holding a secret")
-        if proposal.retract:
-            old = self._retracted(value, key if category == SPEAKER else category, kind, same)
-            return Draft(category, key, old, mask(quote[:_MAX_VALUE]), kind, own, retract=True)
-        if len(value) > _MAX_VALUE or not self._bears_out(value, key):
-            raise _Refused("with a value that is not in the message")
-        others = values + [str(fact.value) for fact in same]
-        text = self._statement(proposal, category, key, value, others)
-        relates = bool(proposal.relates) and len(value) <= _MAX_NAME
-        return Draft(
-            category, key, value, text, kind, own, relates=relates, expires_at=self._expiry(proposal)
+            raise Refused("a fact with no usable subject or key")
+        value = clean(
+            str(proposal.value).lower() if isinstance(proposal.value, bool) else str(proposal.value or "")
         )
+        if MASK in value or mask_value(value, f"{category} {key}") != value:
+            raise Refused("a fact that holds a secret")
+        text = clean(proposal.text)
+        if len(value) > _MAX_VALUE or not self._rests_on_message(f"{value} {text}"):
+            raise Refused("a fact that is not in the message")
+        clause = self._clause(f"{value} {text}")
+        faithful = self._is_faithful(text, f"{category} {key}", clause, value)
+        if not self._heard.supports(_DATE.sub(" ", value)):
+            if not faithful or any(map(str.isdecimal, self._heard.missing(_DATE.sub(" ", value)))):
+                raise Refused("a value that is not in the message")
+            self._changes["a value to its sentence"] += 1
+            value = mask(text)
+        elif not faithful:
+            self._changes["a sentence to the speaker's words"] += 1
+            is_enough = Wording(clause).supports(_DATE.sub(" ", value)) and not self._is_stale(clause, value)
+            text = clause if is_enough else f"{'My' if category == SPEAKER else category} {key}: {value}"
+        words = " ".join(proposal.words) if isinstance(proposal.words, list) else proposal.words
+        draft = Draft(
+            category, key, value, mask(text[:_MAX_VALUE]), own=own, standing=bool(proposal.standing)
+        )
+        # Linking two handles brings equal keys together, where only the newest single value stays.
+        draft.kind = "value" if proposal.single and key not in FIELDS else "member"
+        draft.relates = value.istitle() and value.count(" ") < 4 and not any(map(str.isdigit, value))
+        draft.search_words = mask(clean(words))[:_MAX_SEARCH_WORDS] or None
+        draft.periods, draft.expires_at = self._periods(proposal.when, clause), expiry(clause, self._turn.at)
+        self._note_borrowed(draft)
+        return draft
 
     def _subject(self, proposal: Proposal) -> tuple[str, bool]:
-        subject = normalise(mask(clean(proposal.subject)).replace("_", " "))
-        name = _OWNED.sub("", subject.removeprefix("the "))
-        if subject in self._selves or name in self._selves:
+        """The category, and whether it is the speaker's own."""
+        subject = normalise(mask(clean(proposal.subject)).replace("_", " ")).removeprefix("the ")
+        owner, _, owned = subject.partition("'s ")
+        name = owned if owned and owner in self._selves else _OWNED.sub("", subject)
+        if name in self._selves:
             return SPEAKER, True
-        if name in self._labels or self._misnumbered(name):
-            raise _Refused("about a subject that is not in the message")
-        return name, bool(proposal.own or _OWNED.match(subject.removeprefix("the ")))
+        if (name in map(normalise, self._shown.labels.values()) and "#" in name) or self._misnumbered(name):
+            raise Refused("a subject that is not in the message")
+        return name, name != subject
 
     def _misnumbered(self, subject: str) -> bool:
         """A model that is shown db-17 is apt to file db-18 under it."""
@@ -116,66 +110,71 @@ class Grounding:
             for word, number in pairwise(parts(subject))
         )
 
-    def _bears_out(self, value: str, key: str) -> bool:
-        if value.lower() in _BOOLEANS:
-            return any(self._source.supports(word) for word in parts(key) if len(word) > 3)
-        undated = _DATE.sub(" ", value)
-        if undated != value and not squash(undated):
-            return bool(cues.TIME.search(self._turn.text))
-        return self._source.supports(undated)
+    def _rests_on_message(self, stated: str) -> bool:
+        """A small model repeats the facts and examples that it is shown."""
+        if any(self._said.has(word) for word in parts(stated) if keywords(word)) or keywords(
+            stated
+        ) & keywords(self._turn.text):
+            return True
+        is_short = len(self._turn.text.split()) <= _SHORT_ANSWER or small_talk(self._turn.text)
+        return bool(is_short and self._turn.before and keywords(stated) & keywords(self._turn.before))
 
-    def _retracted(self, value: str, topic: str, kind: Kind, same: list[KnownKey]) -> object:
-        """The value to take back, spelled as it is stored; None for whatever the slot holds."""
-        for fact in same:
-            if value and squash(_DATE.sub("", str(fact.value))) == squash(_DATE.sub("", value)):
-                if kind == "member" and not self._source.supports(value) and len(same) > 1:
-                    break
-                return fact.value
-        if value and len(value) <= _MAX_VALUE and self._source.supports(value):
-            return value
-        if not value and kind == "value" and (same or self._said.supports(topic)):
-            return None
-        raise _Refused("retracting something that was neither shown nor said")
+    def _clause(self, stated: str) -> str:
+        """The part of the message that states it."""
+        wanted = keywords(stated)
+        found = max(sentences(self._turn.text), key=lambda one: len(keywords(one) & wanted), default="")
+        if not self._is_stale(found, stated):
+            return found
+        return max(_CLAUSE_END.split(found), key=lambda one: len(keywords(one) & wanted))
 
-    def _statement(self, proposal: Proposal, category: str, key: str, value: str, others: list[str]) -> str:
-        """The model's sentence if it is faithful, else the quote, else the bare fact."""
-        bare = f"{'My' if category == SPEAKER else category} {key}: {value}"
-        allowed, own_words = Wording(f"{self._context} {bare}"), Wording(bare)
-        foreign = [other for other in others if not own_words.supports(other)]
-        sentence, quote = clean(proposal.text), clean(proposal.quote)
-        drops_negation = cues.NOT.search(quote) and not cues.NOT.search(sentence)
-        for text in [quote] if drops_negation else [sentence, quote]:
-            if _is_faithful(text, value, allowed, foreign):
-                # "Tomorrow" goes stale, so the date stays beside it.
-                return mask(text + "".join(f" ({day})" for day in _DATE.findall(value) if day not in text))
-        return mask(bare)
+    def _is_faithful(self, text: str, name: str, clause: str, value: str) -> bool:
+        undated = _DATE.sub(" ", text)
+        if not squash(undated) or len(text) > _MAX_VALUE or self._is_stale(text, value):
+            return False
+        if _NOT.search(clause) and not _NOT.search(text) and keywords(text) >= keywords(clause):
+            return False  # it says all that the clause does, but for its "not"
+        known = " ".join(fact.text for fact in self._shown.known)
+        new = [word for word in self._heard.missing(undated) if not Wording(f"{known} {name}").has(word)]
+        names = {squash(word) for word in text.split()[1:] if word[0].isupper()}
+        telling = [word for word in new if keywords(word)]
+        if len(telling) > _NEW_WORDS or any(not word.isalpha() or word in names for word in telling):
+            return False
+        return is_english(text) == is_english(self._turn.text) or 2 * len(telling) < len(keywords(undated))
 
-    def _expiry(self, proposal: Proposal) -> datetime | None:
-        # An invented end would lose a lasting fact, so the message must speak of time.
-        if not proposal.until or not cues.TIME.search(self._turn.text):
-            return None
-        try:
-            end = datetime.fromisoformat(proposal.until)
-            if _DATE.fullmatch(proposal.until):
-                end += timedelta(days=1)
-        except (ValueError, OverflowError):
-            return None
-        # The model sees only local time, so a zone that it adds is a guess unless the message names one.
-        if end.tzinfo is None or not re.search(r"\b(?:UTC|GMT|[A-Z]{1,3}[SDE]?T)\b", self._turn.text):
-            end = end.replace(tzinfo=self._turn.at.tzinfo)
-        return end if self._turn.at < end < self._turn.at + _MAX_LIFE else None
+    def _is_stale(self, text: str, value: str) -> bool:
+        """Whether it still holds a value that it replaces, which would stay in prompts."""
+        olds = [_DATE.sub(" ", str(fact.value)) for fact in self._outdated if fact.kind == "value"]
+        return any(Wording(text).supports(old) and not Wording(value).supports(old) for old in olds)
 
+    def _periods(self, when: str | None, clause: str) -> list[Period]:
+        """Our calendar is believed before the model, which may add a day that the calendar cannot read."""
+        at, day = self._turn.at, None
+        with suppress(ValueError, OverflowError):
+            day = datetime.combine(date.fromisoformat((when or "")[:10]), time(), at.tzinfo)
+        if day is None:
+            return []
+        read = read_periods(clause, at) or read_periods(self._turn.text, at)
+        if agreeing := [one for one in read if one.start <= day < one.end or one.weekdays]:
+            return agreeing
+        may_name_a_day = any(map(str.isdigit, clause)) or not is_english(clause) or small_talk(clause)
+        if not read and may_name_a_day and day.date() != at.date() and abs(day - at) < _FURTHEST:
+            return [Period(day, day + timedelta(1))]
+        self._changes["a date that the message does not give"] += 1
+        return read
 
-def _is_faithful(text: str, value: str, allowed: Wording, foreign: Collection[str]) -> bool:
-    if len(text) > _MAX_VALUE or len(squash(text)) <= len(squash(_DATE.sub("", value))):
-        return False
-    sentence, undated = Wording(text), _DATE.sub(" ", value)
-    states_value = value.lower() in _BOOLEANS or not squash(undated) or sentence.supports(undated)
-    if not states_value or any(map(sentence.supports, foreign)):
-        return False
-    # A linking word or two may be new; a name, a number or a translation may not.
-    new = allowed.missing(text)
-    names = {squash(word) for word in text.split()[1:] if word[0].isupper()}
-    if len(new) > 2 or not all(word.isalpha() and word.isascii() and word not in names for word in new):
-        return False
-    return 2 * sum(map(allowed.has, parts(text))) >= len(parts(text))
+    def _note_borrowed(self, draft: Draft) -> None:
+        """Words from another turn must go when that turn is deleted, or its speaker erased."""
+        taken = keywords(f"{draft.category} {draft.value} {draft.text}") - keywords(
+            f"{SPEAKER} {self._turn.text}"
+        )
+        turns = [one for one in self._shown.earlier if taken & keywords(one.text)]
+        facts = [one for one in self._shown.known if taken & keywords(one.text)]
+        mine = (None, self._turn.speaker)
+        taken -= keywords(" ".join(one.text for one in facts if one.owner in mine))
+        lenders = {one.speaker or one.addressee for one in turns} | {
+            one.owner for one in facts if taken & keywords(one.text)
+        }
+        others = {handle for handle in lenders if handle and handle not in mine and self._turn.in_group}
+        if len(others) > 1:
+            raise Refused("a fact in the words of several other members")
+        draft.borrowed, draft.asker = [one.receipt for one in turns], next(map(handle_key, others), None)

@@ -37,6 +37,10 @@ class _TimedOut(Unavailable):
     """The endpoint did not answer in time."""
 
 
+class _ServerError(Unavailable):
+    """The endpoint answered 500."""
+
+
 class _Refused(Exception):
     """The endpoint refused a request, for its parameters or for its text."""
 
@@ -51,7 +55,7 @@ class _Form(Struct, frozen=True):
 
 # Best first. `max_tokens` leads because those who dislike it say so, while its successor can be ignored.
 _OPTIONS: dict[str, list[Any]] = {
-    "format": ["json_schema", "json_object"],
+    "format": ["json_schema", "object_with_schema", "json_object"],
     "temperature": [True],
     "limit": ["max_tokens", "max_completion_tokens"],
 }
@@ -70,6 +74,7 @@ class Provider:
         )
         self._form = _Form(**{name: choices[0] for name, choices in _OPTIONS.items()})
         self._negotiating = asyncio.Lock()
+        self._proven: set[_Form] = set()
         self._paused_until = 0.0
 
     @property
@@ -138,7 +143,9 @@ class Provider:
     async def _call(self, prompt: Prompt, form: _Form) -> dict[str, Any]:
         """The first choice of one completion."""
         body: dict[str, Any] = {"model": self._settings.model, "messages": prompt.messages}
-        if form.format:
+        if form.format == "object_with_schema":  # as llama-cpp-python takes it
+            body["response_format"] = {"type": "json_object", "schema": prompt.schema}
+        elif form.format:
             body["response_format"] = {"type": form.format}
         if form.format == "json_schema":
             body["response_format"]["json_schema"] = {
@@ -150,7 +157,14 @@ class Provider:
             body["temperature"] = 0
         if form.limit:
             body[form.limit] = prompt.limit
-        raw = await self._post(body)
+        try:
+            raw = await self._post(body)
+        except _ServerError:
+            # Some servers fail on a format that they do not know. One that is down fails on a plain request too.
+            if form.format and form not in self._proven:
+                raise _Refused("HTTP 500") from None
+            raise
+        self._proven.add(form)
         if len(raw) > _MAX_REPLY_BYTES:
             self._count(None)
             return {"message": {}, "finish_reason": "length"}
@@ -248,7 +262,8 @@ def _failure(status: int, error: object) -> Exception:
             cause += f", {code}"
     if status in _REFUSALS or cause.endswith(_INPUT_FAULTS):
         return _Refused(cause)
-    return Unavailable(f"the model endpoint answered {cause}: {_ADVICE.get(status, 'check the provider')}")
+    failure = _ServerError if status == 500 else Unavailable
+    return failure(f"the model endpoint answered {cause}: {_ADVICE.get(status, 'check the provider')}")
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:

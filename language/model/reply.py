@@ -1,11 +1,10 @@
-"""Reads the facts that a model proposes out of its reply."""
+"""Reads what a model proposes out of its reply."""
 
 import json
 import re
-from typing import Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 _MAX_REPLY = 500_000
@@ -26,44 +25,65 @@ class Unusable(Exception):
 class Proposal(Struct):
     """A fact as the model gave it, not yet checked."""
 
-    quote: str
     subject: str | None
     key: str | None
     value: str | bool | list[str] | None
-    id: int | None = None
     text: str | None = None
-    kind: Literal["value", "member", "note"] | None = None
-    own: bool | None = None
-    relates: bool | None = None
-    retract: bool | None = None
-    until: str | None = None
+    words: str | list[str] | None = None
+    when: str | None = None
+    single: bool | None = None
+    standing: bool | None = None
+    source: int | None = field(default=None, name="from")
 
 
-def parse(content: str, turns: int) -> list[list[Proposal]]:
-    """The proposals for each of the call's turns."""
-    by_turn: list[list[Proposal]] = [[] for _ in range(turns)]
-    for proposal in _proposals(content):
-        number = 1 if turns == 1 else proposal.id or 0
-        if not 1 <= number <= turns:
+class _Cited(Struct):
+    number: int
+    source: int | None = field(default=None, name="from")
+
+
+class _Reply(Struct):
+    facts: list[Proposal] | None
+    outdated: list[int | _Cited] | None = None
+    forget: list[int | _Cited] | None = None
+
+
+class Answer(Struct):
+    """What the model says of one message. The numbers are those that it was shown."""
+
+    facts: list[Proposal] = []
+    outdated: list[int] = []
+    forget: list[int] = []
+
+
+def parse(content: str, ids: range) -> list[Answer]:
+    """An answer for each of the call's messages, which have these ids."""
+    reply, answers = _reply(content), [Answer() for _ in ids]
+
+    def answer_to(source: int | None) -> Answer:
+        if len(ids) > 1 and source not in ids:
             raise Unusable("the model cited a message that it was not sent")
-        if isinstance(proposal.value, list):
-            by_turn[number - 1] += [replace(proposal, value=item, kind="member") for item in proposal.value]
-        else:
-            by_turn[number - 1].append(proposal)
-    return by_turn
+        return answers[ids.index(source) if source and len(ids) > 1 else 0]
+
+    for fact in reply.facts or ():
+        values = fact.value if isinstance(fact.value, list) else [fact.value]
+        answer_to(fact.source).facts += [replace(fact, value=value) for value in values]
+    for name in ("outdated", "forget"):
+        for entry in getattr(reply, name) or ():
+            cited = _Cited(entry) if isinstance(entry, int) else entry
+            getattr(answer_to(cited.source), name).append(cited.number)
+    return answers
 
 
 def clean(text: str | None) -> str:
     return " ".join(_UNSTORABLE.sub("", text or "").split())
 
 
-def _proposals(content: str) -> list[Proposal]:
+def _reply(content: str) -> _Reply:
     if len(content) > _MAX_REPLY:
         raise Unusable("the model's reply was too long")
     try:
         found = _find_json(content)
-        facts = found.get("facts") if isinstance(found, dict) else found
-        return msgspec.convert(facts, list[Proposal], strict=False)
+        return msgspec.convert(found if isinstance(found, dict) else {"facts": found}, _Reply, strict=False)
     except msgspec.ValidationError:
         raise Unusable("the model's reply had the wrong fields") from None
     except (ValueError, RecursionError):

@@ -5,7 +5,7 @@ import re
 from language.noise.questions import asks, is_offer, tells
 from language.noise.smalltalk import TIMES_OF_DAY, content_words, small_talk
 from language.sentences import sentences
-from memory.drafts import Turn
+from memory.drafts import Said
 
 _HEARTBEAT = re.compile(
     r"\W{0,4}(?:(?:heartbeat|keep-?alive|health ?check)(?:[ _:-]{1,3}(?:ok|ping|poll|check|tick))?[\W\dTZ]{0,40}$"
@@ -42,7 +42,7 @@ def last_question(text: str) -> str | None:
     return None
 
 
-def noise_reason(turn: Turn) -> str | None:
+def noise_reason(turn: Said) -> str | None:
     """Why the turn holds nothing to remember, or None to keep it."""
     text = turn.text.strip()
     if _HEARTBEAT.match(text):
@@ -62,6 +62,11 @@ def noise_reason(turn: Turn) -> str | None:
     if turn.before and _answers(text, reasons[0], turn.before):
         return None
     return "acknowledgement" if reasons[0] in ("yes", "no", "praise") else reasons[0]
+
+
+def is_decision(turn: Said) -> bool:
+    """Whether an acknowledgement says more than "ok", and follows a turn that it may accept."""
+    return bool(turn.before and len(content_words(turn.before)) > 1 and len(turn.text.split()) > 2)
 
 
 def sentence_noise(sentence: str) -> str | None:

@@ -34,7 +34,7 @@ class Query:
     def is_itself(self, row: int) -> bool:
         """An agent may have published the very turn that it now asks about."""
         item = self.pool.item(row)
-        return item.fact is None and item.words == self.question.text
+        return item.sort not in ("fact", "assistant") and item.words == self.question.text
 
 
 def visible_rows(pool: Pool, session: str | None) -> Mask:

@@ -147,7 +147,7 @@ def test_a_secret_is_stored_nowhere(space):
     space.client.remember("deploy", "password", "hunter2-xyzzy")
     seen = space.stack.everything_stored() + space.stack.log_text()
     assert [text for text in (COMMIT, KEY, space.admin_token, "hunter2-xyzzy") if text in seen] == [COMMIT]
-    assert COMMIT in space.texts(SLACK)
+    assert COMMIT in space.client.context("What did I deploy?", SLACK).text
 
 
 def test_a_secret_is_not_sent_to_the_model(model_stack, model):
@@ -159,9 +159,12 @@ def test_a_secret_is_not_sent_to_the_model(model_stack, model):
 
 def test_logs_follow_a_message_by_its_id_and_hold_no_text(space):
     receipt = space.say("My dentist is called Zebulon", SLACK)
-    eventually(lambda: space.stack.log_text().count(receipt.id) == 4)
-    events = {line.split()[2] for line in space.stack.log_text().splitlines() if receipt.id in line}
-    assert events == {"event=accepted", "event=filtered", "event=extracted", "event=settled"}
+    events = {"event=accepted", "event=filtered", "event=extracted", "event=settled"}
+    eventually(
+        lambda: (
+            events == {line.split()[2] for line in space.stack.log_text().splitlines() if receipt.id in line}
+        )
+    )
     assert "Zebulon" not in space.stack.log_text()
 
 

@@ -37,7 +37,8 @@ def test_a_chosen_zone_beats_the_one_last_seen_and_ends_a_state_at_the_local_hou
     assert audit_date(space) == "2025-03-04"
     space.client.set_zone(ADA.handle, "-08:00")
     space.say("staging is frozen until 17:00", ADA)
-    assert space.client.recall("staging", "status", ADA).expires_at.astimezone(UTC).hour == 1
+    [frozen] = [fact for fact in space.client.facts(ADA).facts if "frozen" in fact.text]
+    assert frozen.expires_at.astimezone(UTC).hour == 1
     assert space.run("zone", ADA.handle).stdout == "slack:ada: +09:00\n"
     with pytest.raises(Invalid, match="Mars"):
         space.client.set_zone(ADA.handle, "Mars/Olympus")

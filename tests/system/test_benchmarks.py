@@ -1,6 +1,7 @@
 """The speed benchmark's inputs, double and verdicts. Its timings are never tested."""
 
 import json
+from collections import Counter
 from datetime import UTC, datetime
 
 import pytest
@@ -10,7 +11,7 @@ from benchmarks.speed.report import Line
 from benchmarks.speed.timing import Figure, best, latency
 from language.model import prompt, reply
 from language.model.grounding import Grounding
-from memory.drafts import Turn
+from memory.drafts import Said
 
 
 def test_the_text_is_the_same_in_every_run_and_each_question_has_one_answer():
@@ -28,12 +29,13 @@ def test_the_double_gives_both_sides_the_same_facts():
     asked = f"## Last k Messages\nuser: old\n\n## New Messages\n{lines}\n\n## Observation Date\n2026-01-01"
     assert double.answer({"messages": [{"content": asked}]}) == {"memory": [{"text": text} for text in facts]}
 
-    turns = [Turn(text, datetime(2026, 1, 1, tzinfo=UTC), "chat:ana") for text in said]
-    answer = double.answer({"messages": prompt.build(turns, [], False).messages})
+    turns = [Said(text, datetime(2026, 1, 1, tzinfo=UTC), "chat:ana") for text in said]
+    shown = prompt.choose(turns, [], [])
+    answer = double.answer({"messages": prompt.build(shown, None, False).messages})
     kept = [
-        draft.text
-        for turn, proposals in zip(turns, reply.parse(json.dumps(answer), len(turns)), strict=True)
-        for draft in Grounding(turn, [], prompt.labels(turns)).check(proposals)[0]
+        Grounding(turn, shown, [], Counter()).draft(proposal).text
+        for turn, one in zip(turns, reply.parse(json.dumps(answer), range(1, len(turns) + 1)), strict=True)
+        for proposal in one.facts
     ]
     assert kept == facts
 

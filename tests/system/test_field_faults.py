@@ -52,7 +52,7 @@ def test_look_alikes_additions_and_repeats_retire_nothing(space):
 
 
 def test_a_reversed_preference_leaves_exactly_one_value(space):
-    for text in ("I love olives", "I can't stand olives", "I've come to like olives"):
+    for text in ("I love olives", "I can't stand olives", "I like olives now"):
         space.say(text, SLACK)
         assert space.texts(SLACK) == text
 

@@ -1,4 +1,4 @@
-"""What is kept of a model's proposals."""
+"""What is kept of a model's proposals, and which known facts it may end."""
 
 import contextlib
 import json
@@ -8,35 +8,49 @@ from datetime import datetime, timedelta, timezone
 import msgspec
 import pytest
 
-from language.model.grounding import Grounding
-from language.model.reply import Proposal, Unusable, parse
-from memory.drafts import Draft, KnownKey, Turn
+from language.model import prompt
+from language.model.background import Earlier, Known
+from language.model.changes import Changes, Findings
+from language.model.reply import Answer, Proposal, Unusable, parse
+from memory.drafts import Said
 
 PACIFIC = timezone(timedelta(hours=-8))
 AT = datetime(2027, 3, 3, 23, 30, tzinfo=PACIFIC)
-LABELS = {"slack:A": "Ana", "slack:B": "#2"}
+BEFORE, AFTER = AT - timedelta(hours=1), AT + timedelta(hours=1)
 
 
-def check(said, known=(), before=None, **fields):
-    proposal = Proposal(**{"quote": said, "subject": "user", "key": "thing", "text": said} | fields)
-    return Grounding(Turn(said, AT, "slack:A", "Ana", before=before), known, LABELS).check([proposal])
+def fact(key, value, text, kind="value", at=BEFORE, category="user", **fields):
+    return Known(category, key, kind, value, text, at, f"id of {value}", **fields)
+
+
+OSLO = fact("city", "Oslo", "I live in Oslo")
+
+
+def carry_out(said, answer, known=(), earlier=(), **turn):
+    turn = Said(said, AT, "slack:A", "Ana", **turn)
+    shown, findings = prompt.choose([turn], known, earlier), Findings()
+    holders = {(one.category, one.key, one.owner): one for one in known}
+    numbered = {number: [one] for number, one in enumerate(shown.known, 1)}
+    Changes(turn, shown, findings, lambda *slot: holders.get(slot)).apply(answer, numbered)
+    return findings.extraction(said)
+
+
+def check(said, known=(), outdated=(), earlier=(), before=None, **fields):
+    proposal = Proposal(**{"subject": "me", "key": "thing", "text": said, "single": True} | fields)
+    return carry_out(said, Answer([proposal], list(outdated)), known, earlier, before=before)
 
 
 def kept(said, *context, **fields):
-    (draft,), refused = check(said, *context, **fields)
-    assert not refused
+    found = check(said, *context, **fields)
+    assert "refused" not in (found.reason or "")
+    (draft,) = found.drafts
     return draft
 
 
 def refusal(said, *context, **fields):
-    drafts, refused = check(said, *context, **fields)
-    assert (drafts, refused.total()) == ([], 1)
-    return next(iter(refused))
-
-
-@pytest.mark.parametrize("quote", ["I live in Paris", "", "...", "let me not think"])
-def test_a_fact_that_cites_other_words_is_refused(quote):
-    assert "citing" in refusal("let me think about that", quote=quote, value="think")
+    found = check(said, *context, **fields)
+    assert found.drafts == []
+    return found.reason
 
 
 @pytest.mark.parametrize(
@@ -48,8 +62,6 @@ def test_a_fact_that_cites_other_words_is_refused(quote):
         ("standup is at 3pm", "15:00"),
         ("I have two kids", "2"),
         ("rent is 1,200 now", "1200"),
-        ("the audit is tomorrow", "2027-03-04"),
-        ("the audit is tomorrow", "tomorrow (Thursday 2027-03-04)"),
         ("Я живу в Москве", "Москва"),
         ("会议改到周四", "周四"),
         ("저는 서울에 살아요", "서울"),
@@ -60,28 +72,45 @@ def test_a_value_may_differ_in_form(said, value):
 
 
 @pytest.mark.parametrize(
+    ("said", "value"), [("my number is 555 1234", "555 1235"), ("standup is at 10", "1")]
+)
+def test_a_figure_that_was_not_said_is_refused(said, value):
+    assert refusal(said, value=value) == "refused a value that is not in the message"
+
+
+@pytest.mark.parametrize(
     ("said", "value"),
     [
         ("I live in New York", "New Delhi"),
         ("I live in Austria", "Australia"),
-        ("my number is 555 1234", "555 1235"),
-        ("standup is at 10", "1"),
-        ("I like tea", "2027-03-04"),
         ("I like tea", "true"),
-        ("I like tea", ""),
         ("I like tea", None),
         ("会议改到周四", "Thursday"),
     ],
 )
-def test_a_value_that_was_not_said_is_refused(said, value):
-    assert "value" in refusal(said, value=value)
-
-
-def test_the_turn_before_is_a_source_only_when_confirmed():
-    assert (
-        kept("Yes", (), "Do you live in Oslo?", value="Oslo", text="I live in Oslo").text == "I live in Oslo"
+def test_a_value_that_was_not_said_gives_way_to_the_sentence_and_the_receipt_says_so(said, value):
+    found = check(said, value=value)
+    assert ([draft.value for draft in found.drafts], found.reason) == (
+        [said],
+        "changed a value to its sentence",
     )
-    assert "value" in refusal("I like tea", (), "You live in Paris. Anything else?", value="Paris")
+
+
+def test_a_known_fact_that_the_model_only_repeats_is_refused():
+    assert "not in the message" in refusal("let me think about that", [OSLO], value="Oslo", text=OSLO.text)
+
+
+def test_the_turn_before_is_a_source_only_when_answered():
+    lives = {"value": "Oslo", "text": "I live in Oslo"}
+    assert kept("Yes", before="Do you live in Oslo?", **lives).text == "I live in Oslo"
+    assert "not in the message" in refusal("my sister likes green tea", before="You live in Oslo.", **lives)
+
+
+def test_words_from_an_earlier_turn_are_allowed_and_traced_to_it():
+    earlier = [Earlier("r1", "the dentist cancelled on me", BEFORE, "slack:A")]
+    text = "The dentist is rebooked for March 12"
+    draft = kept("ok rebooked, march 12", (), (), earlier, subject="dentist", value="march 12", text=text)
+    assert (draft.text, draft.borrowed) == (text, ["r1"])
 
 
 @pytest.mark.parametrize(
@@ -93,75 +122,123 @@ def test_the_speaker_and_their_own_are_recognised(subject, category):
     assert (draft.category, draft.own) == (category, True)
 
 
-def test_a_fact_is_not_filed_under_a_look_alike_or_a_label():
-    known = [KnownKey("db-17", "thing", "Oslo", "value")]
+def test_a_fact_is_not_filed_under_a_look_alike():
+    known = [fact("thing", "Oslo", "db-17 is in Oslo", category="db-17")]
     assert "subject" in refusal("db-18 is in Lima", known, subject="db-17", value="Lima")
-    assert "subject" in refusal("he is in Lima", subject="#2", value="Lima")
     assert kept("it moves to rack 4", known, subject="db-17", value="rack 4").category == "db-17"
+
+
+@pytest.mark.parametrize(
+    ("key", "single", "kind"),
+    [("city", True, "value"), ("city", False, "member"), ("city", None, "member"), ("text", True, "member")],
+)
+def test_a_key_holds_one_value_only_if_the_model_says_so_of_a_real_key(key, single, kind):
+    assert kept("I like Lima", key=key, value="Lima", single=single).kind == kind
 
 
 def test_a_new_key_is_spelled_as_the_built_in_extractor_spells_it():
     assert kept("blue is best", key="Favorite_Color", value="blue").key == "favorite color"
 
 
-def test_a_known_key_keeps_its_spelling_and_a_set_stays_a_set():
-    known = [KnownKey("Noor", "work areas", "billing", "member")]
-    draft = kept("Noor also reviews security", known, subject="noor", key="Work_Areas", value="security")
-    assert (draft.category, draft.key, draft.kind) == ("Noor", "work areas", "member")
-
-
 @pytest.mark.parametrize(
     ("said", "text", "expected"),
     [
-        ("so yeah Lima is home", "My home is in Lima", "My home is in Lima"),
+        ("so yeah Lima is where I live", "I live in Lima", "I live in Lima"),
         ("I live in Lima", "I live in Lima with Bob", "I live in Lima"),
-        ("I am not in Lima", "I am in Lima", "I am not in Lima"),
-        ("Ahora vivo en Lima", "I now live in Lima", "Ahora vivo en Lima"),
+        ("I do not live in Lima", "I live in Lima", "I do not live in Lima"),
+        ("Ahora vivo en Lima", "My home is Lima", "Ahora vivo en Lima"),
         ("I moved from Oslo to Lima", "I moved from Oslo to Lima", "My city: Lima"),
     ],
 )
 def test_the_statement_holds_no_invention_translation_or_old_value(said, text, expected):
-    known = [KnownKey("user", "city", "Oslo", "value")]
-    assert kept(said, known, key="city", value="Lima", text=text).text == expected
-
-
-def test_a_relative_date_keeps_its_day_beside_it():
-    draft = kept("the audit is tomorrow", subject="audit", value="tomorrow (2027-03-04)")
-    assert draft.text == "the audit is tomorrow (2027-03-04)"
+    assert kept(said, [OSLO], [1], key="city", value="Lima", text=text, words="live").text == expected
 
 
 @pytest.mark.parametrize(
-    ("said", "until", "expected"),
+    ("said", "when", "day"),
     [
-        ("frozen until 17:00", "2027-03-04T17:00", datetime(2027, 3, 4, 17, tzinfo=PACIFIC)),
-        ("frozen until 17:00", "2027-03-04T17:00:00Z", datetime(2027, 3, 4, 17, tzinfo=PACIFIC)),
-        ("frozen until 17:00 UTC", "2027-03-04T17:00:00Z", datetime(2027, 3, 4, 9, tzinfo=PACIFIC)),
-        ("frozen through Friday", "2027-03-05", datetime(2027, 3, 6, tzinfo=PACIFIC)),
-        ("frozen for good", "2027-03-05", None),
-        ("frozen until 17:00", "2020-01-01", None),
-        ("frozen until 17:00", "9999-12-31", None),
-        ("frozen until 17:00", "soon", None),
+        ("the audit is tomorrow", "2027-03-04", "2027-03-04"),
+        ("the audit is tomorrow", "2027-03-09", "2027-03-04"),
+        ("audit będzie pojutrze", "2027-03-05", "2027-03-05"),
+        ("the audit is a big one", "2027-03-09", None),
+        ("the audit is tomorrow", "soon", None),
     ],
 )
-def test_expiry_is_in_the_senders_zone_and_never_invented(said, until, expected):
-    assert kept(said, value="frozen", until=until).expires_at == expected
+def test_a_day_is_taken_only_where_the_message_may_name_it(said, when, day):
+    periods = kept(said, value="audit", when=when).periods
+    assert [f"{period.start:%F}" for period in periods] == [day] * bool(day)
 
 
-def test_a_retraction_names_the_stored_value():
-    known = [KnownKey("user", "likes", "Jazz", "member")]
-    draft = kept("I no longer like jazz", known, key="likes", value="jazz", retract=True)
-    assert (draft.retract, draft.kind, draft.value) == (True, "member", "Jazz")
-    draft = kept("the audit is cancelled", subject="audit", value="", retract=True)
-    assert (draft.retract, draft.value) == (True, None)
+def test_a_fact_expires_in_the_senders_zone():
+    expiry = kept("staging is frozen until 17:00 tomorrow", value="frozen").expires_at
+    assert expiry == datetime(2027, 3, 4, 17, tzinfo=PACIFIC)
 
 
-def test_an_unfounded_retraction_changes_nothing():
-    theirs = [KnownKey("user", "city", "Oslo", "value", "slack:B")]
-    assert "retracting" in refusal("I don't mind", theirs, key="city", value="", retract=True)
-    said = "I live in Oslo"
-    assert kept(said, key="city", value="Oslo", retract=True) == Draft(
-        "user", "note", said, said, "note", True
-    )
+def test_only_a_number_replaces_and_a_shared_key_does_not():
+    lima = {"key": "city", "value": "Lima"}
+    assert kept("I live in Lima", [OSLO], [1], **lima).kind == "value"
+    assert kept("I live in Lima", [OSLO], **lima).kind == "member"
+
+
+def test_different_things_under_one_key_all_stay():
+    known = [fact("text", "pescatarian", "pescatarian now", search_words="")]
+    found = check("always answer briefly", known, [1], key="text", value="briefly")
+    assert [(draft.kind, draft.retract) for draft in found.drafts] == [("member", False)]
+    assert found.reason == "refused to retire an unrelated fact"
+
+
+@pytest.mark.parametrize(
+    ("said", "old"),
+    [
+        ("paid Ben back", fact("debt", "20", "I owe Ben 20")),
+        (
+            "ya le devolví la escalera",
+            fact("note", "Tengo la escalera de Mar", "Tengo la escalera de Mar", "note"),
+        ),
+        ("all square", fact("debt", "20", "I owe Ben 20", nearness={"all square": 0.4})),
+    ],
+)
+def test_a_fact_or_note_is_retired_with_no_word_of_ending(said, old):
+    found = carry_out(said, Answer(outdated=[1]), [old])
+    assert [(draft.key, draft.kind, draft.retract) for draft in found.drafts] == [(old.key, old.kind, True)]
+
+
+@pytest.mark.parametrize(
+    ("old", "number", "cause"),
+    [
+        (OSLO, 2, "a number that was not shown"),
+        (fact("city", "Oslo", "I live in Oslo", owner="slack:B"), 1, "another member's own fact"),
+        (fact("note", "x", "I live in Oslo. My cat is ill.", "note"), 1, "says several things"),
+    ],
+)
+def test_an_unfounded_retirement_changes_nothing(old, number, cause):
+    found = carry_out("nobody lives in Oslo", Answer(outdated=[number]), [old], in_group=True)
+    assert found.drafts == [] and cause in found.reason
+
+
+def test_a_message_that_arrives_late_is_filed_as_the_past_of_the_later_fact():
+    later = fact("home", "Lima", "I live in Lima", at=AFTER)
+    draft = kept("I live in Oslo", [later], [1], key="city", value="Oslo")
+    assert (draft.key, draft.kind, draft.retract) == ("home", "value", False)
+
+
+@pytest.mark.parametrize(
+    ("said", "in_group", "forgotten"),
+    [
+        ("forget where I live", False, [OSLO.id]),
+        ("olvida lo de Oslo, por favor", False, [OSLO.id]),
+        ("I don't live in Oslo now", False, []),
+        ("forget about the salad for the party tonight", False, []),
+        ("forget where I live", True, []),
+    ],
+)
+def test_a_fact_is_forgotten_only_at_its_owners_request(said, in_group, forgotten):
+    assert carry_out(said, Answer(forget=[1]), [OSLO], in_group=in_group).forget == forgotten
+
+
+def test_the_sentences_that_the_model_passes_over_stay():
+    found = check("I live in Lima. The spare key is under the blue pot.", value="Lima", text="I live in Lima")
+    assert found.rest == "The spare key is under the blue pot."
 
 
 def test_a_secret_or_an_oversize_name_is_refused():
@@ -170,22 +247,24 @@ def test_a_secret_or_an_oversize_name_is_refused():
     assert "key" in refusal("I like tea", key="k" * 300, value="tea")
 
 
-def test_a_fact_goes_to_the_turn_that_it_cites():
-    fact = {"quote": "q", "subject": "user", "key": "likes", "value": ["tea", "jazz"]}
-    first, second = parse(json.dumps({"facts": [fact | {"id": 2}]}), 2)
-    assert (first, [(p.value, p.kind) for p in second]) == ([], [("tea", "member"), ("jazz", "member")])
+def test_a_fact_goes_to_the_message_that_it_cites():
+    proposed = {"subject": "me", "key": "likes", "value": ["tea", "jazz"]}
+    reply = {"facts": [proposed | {"from": 4}], "outdated": [{"from": 3, "number": 1}]}
+    first, second = parse(json.dumps(reply), range(3, 5))
+    assert (first, [one.value for one in second.facts]) == (Answer(outdated=[1]), ["tea", "jazz"])
     with pytest.raises(Unusable):
-        parse(json.dumps({"facts": [fact | {"id": 3}]}), 2)
+        parse(json.dumps(reply), range(1, 3))
 
 
 def test_any_reply_gives_storable_drafts_or_is_unusable():
-    said = "I no longer like tea at 10"
-    good = {"id": 1, "quote": said, "subject": "user", "key": "k", "value": "tea", "text": said}
+    said = "I no longer like tea in Oslo at 10"
+    good = {"subject": "me", "key": "k", "value": "tea", "text": said}
     odd = [
         None,
         True,
         10,
         -1,
+        1,
         1e999,
         float("nan"),
         "",
@@ -195,18 +274,18 @@ def test_any_reply_gives_storable_drafts_or_is_unusable():
         [],
         ["tea"],
         [[1]],
-        {},
     ]
-    odd += ["note", "member", "0001-01-01T00:00+23:59", "2027-03-09", "９９:００", "²", "my ", "("]
+    odd += [{}, "note", "0001-01-01T00:00+23:59", "9999-12-31", "2027-03-09", "９９:００", "²", "my ", "("]
     rng, stored = random.Random(4), 0
-    for _ in range(3_000):
-        names = rng.sample(Proposal.__struct_fields__, 2)
-        content = json.dumps({"facts": [good | {name: rng.choice(odd) for name in names}]})
+    for _ in range(2_000):
+        names = rng.sample(Proposal.__struct_encode_fields__, 2)
+        reply = {"facts": [good | {name: rng.choice(odd) for name in names}]}
+        content = json.dumps(reply | {rng.choice(["outdated", "forget"]): [rng.choice([1, 1, *odd[:5]])]})
         if rng.random() < 0.2:
             cut = rng.randrange(len(content))
             content = content[:cut] + rng.choice(['"', "}", "</think>", "\ud83d", ""]) + content[cut + 1 :]
         with contextlib.suppress(Unusable):
-            drafts, _ = Grounding(Turn(said, AT, "slack:A"), [], LABELS).check(parse(content, 1)[0])
+            drafts = carry_out(said, parse(content, range(2, 3))[0], [OSLO]).drafts
             assert b"\\u0000" not in msgspec.json.encode(drafts)
             assert all(0 < len(name) <= 256 for draft in drafts for name in (draft.category, draft.key))
             stored += len(drafts)

@@ -4,7 +4,7 @@ import pytest
 
 from language.noise.addressees import is_put_to
 from language.noise.filter import is_question, noise_reason
-from memory.drafts import Turn
+from memory.drafts import Said
 
 NOISE = {
     "greeting": "hi Sam|heyyy everyone!|Good morning :)|hola|Guten Morgen|Привет|مرحبا|안녕하세요",
@@ -33,7 +33,7 @@ FACTS = (
 
 
 def reason(text, before=None):
-    return noise_reason(Turn(text, datetime(2026, 3, 3, tzinfo=UTC), "slack:U1", before=before))
+    return noise_reason(Said(text, datetime(2026, 3, 3, tzinfo=UTC), "slack:U1", before=before))
 
 
 @pytest.mark.parametrize(("text", "why"), [(text, why) for why in NOISE for text in NOISE[why].split("|")])

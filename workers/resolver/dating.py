@@ -27,7 +27,7 @@ async def date_turns(work: UnitOfWork, turns: Sequence[StoredMessage]) -> None:
     undated = [
         (one, one.message) for one in turns if one.message and not one.periods and one.status != "noise"
     ]
-    found = await _read(work, [(one.text, said_at(message), message.place) for one, message in undated])
+    found = await _read(work, [(one.turn_text, said_at(message), message.place) for one, message in undated])
     for (one, _), periods in zip(undated, found, strict=True):
         one.periods = periods
 

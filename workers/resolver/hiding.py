@@ -13,11 +13,18 @@ from storage import audit, claims, facts, hidden, messages, removed_words, water
 from workers.resolver import removal
 from workers.resolver.call import Call
 from workers.resolver.forgetting import watermark_keys
-from workers.resolver.turns import save_messages
+from workers.resolver.turns import as_settled, save_messages
 from workers.resolver.unit_of_work import UnitOfWork
 
 
-async def hide(work: UnitOfWork, place: Place, request: Fact | Turn, meant: Sequence[Fact | Turn]) -> None:
+async def hide(
+    work: UnitOfWork,
+    place: Place,
+    request: Fact | Turn,
+    meant: Sequence[Fact | Turn],
+    *,
+    with_request: bool = True,
+) -> None:
     """Take out the request, what it means, and the replies that repeat either."""
     transaction, began = work.transaction, work.transaction.now()
     await work.flush()
@@ -37,8 +44,10 @@ async def hide(work: UnitOfWork, place: Place, request: Fact | Turn, meant: Sequ
         claim for one in meant for claim in await _own_claims(work, place, one) if claim.at <= request.at
     ]
     turns = {one.receipt for one in meant if isinstance(one, Turn)}
+    found += await _claims_since_read(work, meant)
     if not (found or turns):
         return
+    asked += await _claims_since_read(work, [request]) if with_request else []
     taken = list({claim.id: claim for claim in (*found, *asked)}.values())
     await removal.remove_claims(work, taken)
     emptied = await removal.remove_words(
@@ -65,6 +74,25 @@ async def hide(work: UnitOfWork, place: Place, request: Fact | Turn, meant: Sequ
         new_value={"receipt": asking.id, "handle": place.handle, "messages": len(emptied)},
     )
     await audit.add(transaction, [Audited(digest(asking.id, "hide"), entry, origin_keys(place)[1:])])
+
+
+async def hide_facts(work: UnitOfWork, request: StoredMessage, ids: list[str]) -> None:
+    """For a request that a model has recognised. Whatever else the model found in it stays."""
+    assert request.message
+    place, now = request.message.place, work.transaction.now()
+    await work.flush()
+    await work.meet([place])
+    rows = [await facts.by_id(work.transaction, id, [work.viewpoint(place).audience], now) for id in ids]
+    await hide(work, place, request.as_turn(), [row.state.fact for row in rows if row], with_request=False)
+
+
+async def _claims_since_read(work: UnitOfWork, shown: Sequence[Fact | Turn]) -> list[Claim]:
+    """A model may have made facts of a turn between its being chosen and now."""
+    turns = {one.receipt: one.text for one in shown if isinstance(one, Turn)}
+    stored = await messages.load(work.transaction, turns, StoredMessage) if turns else {}
+    return await claims.of_messages(
+        work.transaction, [one for id, one in stored.items() if one.text == turns[id]]
+    )
 
 
 async def _own_claims(work: UnitOfWork, place: Place, shown: Fact | Turn) -> list[Claim]:
@@ -97,7 +125,7 @@ async def restore(call: Call, request: Restore) -> Restored:
     forgotten = [claim for claim in was.claims if is_covered(keys[claim.id], claim.at, marks)]
     gone = {claim.receipt for claim in forgotten if claim.receipt}
     gone |= {one.id for one in was.messages if not _is_unrevised(one, now.get(one.id))}
-    back = [one for one in was.messages if one.id not in gone]
+    back = [as_settled(one) for one in was.messages if one.id not in gone]
     for one in back:
         one.restored = True
 

@@ -28,6 +28,7 @@ from workers.resolver import answers, removal, timing
 from workers.resolver.clock import correct_fast_clock
 from workers.resolver.dating import date_claims
 from workers.resolver.forgetting import watermark_keys
+from workers.resolver.hiding import hide_facts
 from workers.resolver.turns import save_messages, without_words
 from workers.resolver.unit_of_work import UnitOfWork
 
@@ -38,6 +39,7 @@ class _Revision(Struct):
     stored: StoredMessage
     claims: list[Claim]
     candidate: Candidate | None = None
+    forget: list[str] = []
 
     def move_to(self, at: datetime) -> None:
         assert self.stored.message
@@ -55,9 +57,8 @@ async def settle(work: UnitOfWork, outcomes: Sequence[Outcome]) -> dict[str, Sto
     await batch.strip_deleted_questions()
     await batch.refuse_removed()
     await batch.write()
-    return {
-        outcome.receipt: batch.standing(outcome.receipt) or erased(outcome.receipt) for outcome in outcomes
-    }
+    await batch.hide_forgotten()
+    return {one.receipt: batch.stored_as(one.receipt) or erased(one.receipt) for one in outcomes}
 
 
 class _Batch:
@@ -76,12 +77,16 @@ class _Batch:
     def standing(self, receipt: str) -> StoredMessage | None:
         return self._revisions[receipt].stored if receipt in self._revisions else self._stored.get(receipt)
 
+    def stored_as(self, given: str) -> StoredMessage | None:
+        return self.standing(self._moved.get(given, given))
+
     async def load(self, outcomes: Sequence[Outcome]) -> None:
         receipts = {outcome.receipt for outcome in outcomes}
         for outcome in outcomes:
             if candidate := outcome.candidate:
                 candidate.respell()
                 receipts |= {self._usual_receipt(candidate), candidate.before_receipt or outcome.receipt}
+            receipts.update(receipt for draft in outcome.drafts for receipt in draft.borrowed)
         since = self._transaction.now() - timing.SWAPPED_WITHIN
         self._stored, self._from_future = await messages.load_with_future(self._transaction, receipts, since)
 
@@ -97,6 +102,8 @@ class _Batch:
             self._moved[outcome.receipt] = receipt
         message, old = candidate.message, known and known.message
         if replaces(message, known, candidate.times):
+            if outcome.status == "pending" and old:
+                return  # what is stored stays until the model has read this copy
             self._revise(receipt, outcome, known, arrival)
             if known and known.text:
                 self._note_removal(known, message)
@@ -112,9 +119,14 @@ class _Batch:
             question = self.standing(candidate.before_receipt or "") if candidate else None
             if candidate and question and question.message and not question.text:
                 revision.claims = answers.without_question(revision.stored, revision.claims, candidate.before)
+            borrowed = {id: self.standing(id) for claim in revision.claims for id in claim.borrowed}
+            if gone := {id for id, turn in borrowed.items() if not (turn and turn.text)}:
+                revision.claims = answers.without_borrowed(revision.stored, revision.claims, gone)
         for question in self._deleted:
             for answer, made in await answers.stored_answers(self._work, question):
-                kept = answers.without_question(answer, made, question.text)
+                kept = answers.without_borrowed(answer, made, {question.id})
+                if answers.follows_soon(question, answer):
+                    kept = answers.without_question(answer, kept, question.text)
                 if kept != made and answer.id not in self._revisions:
                     self._stored[answer.id] = answer
                     self._revisions[answer.id] = _Revision(replace(answer, before=None), kept)
@@ -178,11 +190,17 @@ class _Batch:
                 stored.status, stored.reason = "no_facts", "it only answered a question that was deleted"
             saved.append(stored)
         for given, receipt in self._moved.items():
-            if self.standing(given) is None and (kept := self.standing(receipt)):
+            if self.standing(given) is None and (kept := self.standing(receipt)) and kept.status != "pending":
                 self._stored[given] = kept.receipt_only(given)
                 saved.append(self._stored[given])
-        await save_messages(work, saved, [one.id for one in revised])
+        reworded = [one.id for one in revised if one.turn_text != revisions[one.id].stored.turn_text]
+        await save_messages(work, saved, reworded)
         await removal.remove_echoes(work, self._removed)
+
+    async def hide_forgotten(self) -> None:
+        for revision in self._revisions.values():
+            if revision.forget and revision.stored.text:
+                await hide_facts(self._work, revision.stored, revision.forget)
 
     def _usual_receipt(self, candidate: Candidate) -> str:
         """An entry from a release before this one has the receipt of its place as that was spelt."""
@@ -222,6 +240,7 @@ class _Batch:
             reason=outcome.reason,
             message=message,
             agent=candidate.agent,
+            rest=outcome.rest,
             before=candidate.before if outcome.status == "failed" and not candidate.asker else None,
             future_edit=future_edit(message, times) or (known.future_edit if known else None),
         )
@@ -236,7 +255,7 @@ class _Batch:
         else:
             timing.place_in_time(stored, times, self._from_future, self._transaction.now())
         made = claims_of(outcome.drafts, message, receipt, candidate.agent, arrival, candidate.question)
-        self._revisions[receipt] = _Revision(stored, made, candidate)
+        self._revisions[receipt] = _Revision(stored, made, candidate, outcome.forget)
 
     def _note_removal(self, old: StoredMessage, new: Message) -> None:
         """`old` gives way to the revision `new`, so the words that only it had must go from replies too."""
@@ -255,7 +274,8 @@ class _Batch:
     def _exact_time(self, revision: _Revision, marks: list[datetime]) -> datetime:
         assert revision.stored.message
         at, times = said_at(revision.stored.message), revision.candidate.times if revision.candidate else None
-        if times and timing.may_be_rounded(at, times) and revision.stored.id not in self._stored:
+        known = self._stored.get(revision.stored.id)
+        if times and timing.may_be_rounded(at, times) and (known is None or known.status == "pending"):
             rows = (self._work.views.rows[Position(*self._work.slot_of(claim))] for claim in revision.claims)
             writes = [row.state.last_order[0] for some in rows for row in some.values()]
             revision.move_to(at := timing.after_writes(at, times.accepted_at, writes, marks))

@@ -17,10 +17,10 @@ async def save_messages(work: UnitOfWork, stored: list[StoredMessage], revised: 
     """`revised` names those whose words have changed. A turn that repeats removed words is saved without any."""
     if not stored:
         return
-    found = {one.id: hashed(keywords(one.text)) for one in stored if one.is_turn_only}
+    found = {one.id: hashed(keywords(one.turn_text)) for one in stored if one.turn_text}
     echoes = await _echoes(work, stored, found) if found and work.transaction.watermarked else set()
     stored = [without_words(one) if one.id in echoes else one for one in stored]
-    await date_turns(work, [one for one in stored if one.is_turn_only])
+    await date_turns(work, [one for one in stored if one.turn_text])
     places = {one.message.place for one in stored if one.message}
     readers = {turns_key(key) for place in places for key in (handle_key(place.handle), chat_key(place))}
     await work.announce()
@@ -34,9 +34,15 @@ async def save_messages(work: UnitOfWork, stored: list[StoredMessage], revised: 
 
 def without_words(stored: StoredMessage) -> StoredMessage:
     assert stored.message
-    return replace(
-        stored, message=replace(stored.message, text=stored.message.text and ""), before=None, periods=[]
-    )
+    message = replace(stored.message, text=stored.message.text and "")
+    return replace(as_settled(stored), message=message, before=None, periods=[], rest=None)
+
+
+def as_settled(stored: StoredMessage) -> StoredMessage:
+    """If it was waiting for a model, the model's answer is now left unread."""
+    if stored.status != "pending":
+        return stored
+    return replace(stored, status="no_facts", reason="forgotten before the model had read it")
 
 
 async def _echoes(work: UnitOfWork, stored: list[StoredMessage], found: dict[str, list[int]]) -> set[str]:

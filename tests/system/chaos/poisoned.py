@@ -5,19 +5,18 @@ import signal
 import sys
 
 from cli.main import main
-from language.builtin import BuiltinExtractor
+from language.builtin import read_turn
+from workers import extract
 
-_extract = BuiltinExtractor.extract
 
-
-async def _poisoned(self, turns, known):
-    if "hemlock" in turns[0].text:
+def _poisoned(turn):
+    if "hemlock" in turn.text:
         os.kill(os.getpid(), signal.SIGKILL)
-    if "nettle" in turns[0].text:
-        raise ValueError(turns[0].text)
-    return await _extract(self, turns, known)
+    if "nettle" in turn.text:
+        raise ValueError(turn.text)
+    return read_turn(turn)
 
 
 if __name__ == "__main__":
-    BuiltinExtractor.extract = _poisoned
+    extract.read_turn = _poisoned
     sys.exit(main())
