@@ -3,7 +3,6 @@
 from datetime import UTC, datetime, timedelta
 
 from benchmarks.quality.run import Row, Run, report
-from factbus import Receipt
 
 
 def retirement(run: Run) -> None:
@@ -16,20 +15,20 @@ def retirement(run: Run) -> None:
 def retired(run: Run, pairs: list[Row], now: datetime) -> list[bool]:
     """Each pair is said by a person of its own, a week apart. True if its old statement was a fact and is no more."""
 
-    def say(which: str, days_ago: int) -> list[Receipt]:
+    def say(which: str, days_ago: int) -> None:
         at = now - timedelta(days_ago)
-        return run.publish(
+        run.publish(
             [run.message(f"pair-{number}", pair[which], id=which, at=at) for number, pair in enumerate(pairs)]
         )
 
     def held() -> list[set[str]]:
         pages = (run.client.facts(run.place(f"pair-{number}")) for number in range(len(pairs)))
         return [
-            {fact.slot for fact in page.facts if old.id in fact.messages and _states_old(pair, fact.text)}
-            for pair, old, page in zip(pairs, olds, pages, strict=True)
+            {fact.slot for fact in page.facts if "old" in fact.messages and _states_old(pair, fact.text)}
+            for pair, page in zip(pairs, pages, strict=True)
         ]
 
-    olds = say("old", 8)
+    say("old", 8)
     before = held()
     say("new", 1)
     return [bool(earlier) and not later for earlier, later in zip(before, held(), strict=True)]
