@@ -81,7 +81,7 @@ class Envelope(Struct):
 
 
 def verify(secret: str, headers: Mapping[str, str], body: bytes) -> None:
-    require(headers.get("x-hub-signature-256"), "sha256=" + sign(secret, body), "X-Fanout-Signature-256")
+    require(headers.get("x-hub-signature-256"), "sha256=" + sign(secret, body), "X-Hub-Signature-256")
 
 
 def challenge(verify_token: str, query: Mapping[str, str]) -> str:

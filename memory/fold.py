@@ -110,6 +110,7 @@ def _begin(state: State | None, claim: Claim, viewpoint: Viewpoint) -> State:
         standing=bool(claim.standing) if standing is None else standing,
         when=main_period(claim.periods, claim.at),
         search_words=claim.search_words,
+        by_tool=claim.receipt is None,
     )
     return State(
         fact=fact,
@@ -145,6 +146,7 @@ def _repeat(state: State, claim: Claim) -> State:
         written_by=claim.agent,
         source=claim.source,
         messages=_with(state.fact.messages, claim.message),
+        by_tool=claim.receipt is None,
     )
     return State(
         fact=fact,

@@ -36,7 +36,7 @@ class Item(Struct, gc=False):
     def chat(self) -> str:
         """Where it was said, or "" if a tool wrote it."""
         shown = self.shown
-        if isinstance(shown, Fact) and shown.source != shown.channel:
+        if isinstance(shown, Fact) and (shown.by_tool or shown.source != shown.channel):
             return ""
         return f"{shown.channel}:{shown.group or ''}"
 

@@ -39,7 +39,9 @@ class ModelDouble:
         self.refuses = set()  # any of "json_schema", "json_object" and the names of parameters
         self.facts = None  # text -> Drafts, or dicts in the reply's format; by default the built-in extractor
         self.reply = None  # request body -> the content, a whole web.Response, or None to answer as usual
+        self.verdict = verdict("ends")  # the reply to each check of a retirement
         self.requests = []  # bodies of chat requests, as they arrive
+        self.checks = []  # what each of those checks asked; they are not among the `requests`
         self.embedding_requests = []
         self.usage = {"calls": 0, "prompt_tokens": 0, "completion_tokens": 0}
         self._port = port
@@ -99,6 +101,9 @@ class ModelDouble:
 
     async def _chat(self, request):
         body = msgspec.json.decode(await request.read())
+        if "before" in sent(body):
+            self.checks += [sent(body)] * self._record
+            return completion(self.verdict)
         if self._record:
             with self._arrived:
                 self.requests.append(body)
@@ -157,6 +162,10 @@ class ModelDouble:
         tokens = sum(map(count_tokens, texts))
         usage = {"prompt_tokens": tokens, "total_tokens": tokens}
         return _json({"object": "list", "model": body.get("model"), "data": data, "usage": usage})
+
+
+def verdict(word, first="my thing", second="my new thing"):
+    return json.dumps({"first": first, "second": second, "verdict": word})
 
 
 def sent(body):

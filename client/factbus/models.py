@@ -133,6 +133,7 @@ class Fact(Struct, kw_only=True):
     standing: bool = False
     when: When | None = None
     search_words: str | None = None  # from a model, in English
+    by_tool: bool = False  # an agent wrote it, whatever `source` it gave
 
     @property
     def bare_category(self) -> str:

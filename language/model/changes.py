@@ -102,11 +102,10 @@ class Changes:
             self._add(draft)
 
     def _cited(self, numbers: list[int], numbered: Mapping[int, list[Known]]) -> list[Known]:
-        found, said = [], keywords(self._turn.text)
+        found = []
         for number in dict.fromkeys(numbers):
-            # Of an earlier message's several facts, the one that this message has most in common with.
             if facts := numbered.get(number):
-                found.append(max(facts, key=lambda fact: len(keywords(fact.text) & said)))
+                found.append(likeliest(facts, self._turn))
             else:
                 self._findings.refused["a number that was not shown"] += 1
         return found
@@ -186,6 +185,12 @@ class Changes:
         self.made.append(
             Known(*fields, owner=owner, speaker=self._turn.name, search_words=draft.search_words)
         )
+
+
+def likeliest(facts: list[Known], turn: Said) -> Known:
+    """Of an earlier message's several facts, the one that this message has most in common with."""
+    said = keywords(turn.text)
+    return max(facts, key=lambda fact: len(keywords(fact.text) & said))
 
 
 def _topic(fact: Known | Draft) -> set[str]:

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from factbus.errors import Unavailable
 from language.keywords import keywords
-from language.model import prompt, reply
+from language.model import check, prompt, reply
 from language.model.background import Background, Known
-from language.model.changes import Changes, Findings
+from language.model.changes import Changes, Findings, likeliest
 from language.model.provider import Provider
 from language.model.reply import Unusable
 from language.tokens import estimate_tokens
@@ -98,11 +98,21 @@ class _Job:
         numbered = {number: [fact] for number, fact in enumerate(shown.known, 1)}
         ids = range(len(numbered) + 1, len(numbered) + len(batch) + 1)
         for id, piece, answer in zip(ids, batch, reply.parse(content, ids), strict=True):
+            for number in dict.fromkeys(answer.outdated):
+                if numbered.get(number) and not await self._confirms(numbered[number], piece.turn, shown):
+                    piece.findings.refused["to retire a fact that may still be true"] += 1
+                    answer.outdated = [one for one in answer.outdated if one != number]
             changes = Changes(piece.turn, shown, piece.findings, self._holder)
             changes.apply(answer, numbered)
             numbered[id] = changes.made
             self._made += changes.made
             self._ended += changes.ended
+
+    async def _confirms(self, cited: list[Known], turn: Said, shown: prompt.Shown) -> bool:
+        try:
+            return check.confirms(await self._complete(check.build(likeliest(cited, turn), turn, shown)))
+        except Unusable:
+            return False
 
     def _holder(self, category: str, key: str, owner: str | None) -> Known | None:
         made = (one for one in self._made if (one.category, one.key, one.owner) == (category, key, owner))

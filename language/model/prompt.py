@@ -56,23 +56,24 @@ _EXAMPLES = [
     ),
 ]
 
-_STRING, _NUMBER, _BOOLEAN = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
-FIELDS: dict[str, Any] = dict.fromkeys(["subject", "key", "value", "text", "words", "when"], _STRING)
+STRING: dict[str, Any] = {"type": "string"}
+_NUMBER, _BOOLEAN = {"type": "integer"}, {"type": "boolean"}
+FIELDS: dict[str, Any] = dict.fromkeys(["subject", "key", "value", "text", "words", "when"], STRING)
 FIELDS |= dict.fromkeys(["single", "standing"], _BOOLEAN)
 
 
-def _object(fields: dict[str, Any]) -> dict[str, Any]:
+def object_of(fields: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
 def _schema(fields: dict[str, Any], number: dict[str, Any]) -> dict[str, Any]:
-    lists = {"facts": _object(fields), "outdated": number, "forget": number}
-    return _object({name: {"type": "array", "items": item} for name, item in lists.items()})
+    lists = {"facts": object_of(fields), "outdated": number, "forget": number}
+    return object_of({name: {"type": "array", "items": item} for name, item in lists.items()})
 
 
 # A lone message gets no id: given one, a small model counts on and invents the next messages.
 _SCHEMA_FOR_ONE = _schema(FIELDS, _NUMBER)
-_SCHEMA_FOR_MANY = _schema({"from": _NUMBER} | FIELDS, _object({"from": _NUMBER, "number": _NUMBER}))
+_SCHEMA_FOR_MANY = _schema({"from": _NUMBER} | FIELDS, object_of({"from": _NUMBER, "number": _NUMBER}))
 
 _TURN_TOKENS = 90  # of an earlier turn
 _MAX_NAME = 40

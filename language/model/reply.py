@@ -2,13 +2,13 @@
 
 import json
 import re
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 _MAX_REPLY = 500_000
-_FACTS = re.compile(r'\{\s*"facts"\s*:')
 _THINK_OPEN = re.compile(r"<(?:think|thinking|thought|reasoning)>|\[THINK\]", re.IGNORECASE)
 _THINK_CLOSE = re.compile(r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]", re.IGNORECASE)
 _FENCE = re.compile(r"\s*(?:```(?:json)?\s*)?")
@@ -16,6 +16,8 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 # Numbers stay as written, since they are checked against the message. NaN counts as no value.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
+
+S = TypeVar("S", bound=Struct)
 
 
 class Unusable(Exception):
@@ -57,7 +59,7 @@ class Answer(Struct):
 
 def parse(content: str, ids: range) -> list[Answer]:
     """An answer for each of the call's messages, which have these ids."""
-    reply, answers = _reply(content), [Answer() for _ in ids]
+    reply, answers = read(content, _Reply), [Answer() for _ in ids]
 
     def answer_to(source: int | None) -> Answer:
         if len(ids) > 1 and source not in ids:
@@ -78,26 +80,28 @@ def clean(text: str | None) -> str:
     return " ".join(_UNSTORABLE.sub("", text or "").split())
 
 
-def _reply(content: str) -> _Reply:
+def read(content: str, shape: type[S]) -> S:
+    """The JSON in a reply, whatever is around it. A bare list stands for the shape's first field."""
+    first = shape.__struct_fields__[0]
     if len(content) > _MAX_REPLY:
         raise Unusable("the model's reply was too long")
     try:
-        found = _find_json(content)
-        return msgspec.convert(found if isinstance(found, dict) else {"facts": found}, _Reply, strict=False)
+        found = _find_json(content, first)
+        return msgspec.convert(found if isinstance(found, dict) else {first: found}, shape, strict=False)
     except msgspec.ValidationError:
         raise Unusable("the model's reply had the wrong fields") from None
     except (ValueError, RecursionError):
         raise Unusable("the model's reply was not JSON") from None
 
 
-def _find_json(content: str) -> object:
+def _find_json(content: str, first: str) -> object:
     try:
         return _whole(content)  # first, since a quoted message may itself hold a reasoning tag
     except ValueError:
         answer = _THINK_CLOSE.split(content)[-1]
     if _THINK_OPEN.search(answer):
         raise Unusable("the model's reply ended inside its reasoning")
-    starts = [match.start() for match in _FACTS.finditer(answer)]
+    starts = [match.start() for match in re.finditer(rf'\{{\s*"{first}"\s*:', answer)]
     return _DECODER.raw_decode(answer, starts[-1])[0] if starts else _whole(answer)
 
 

@@ -9,6 +9,7 @@ from retrieval.evidence import Scores
 from retrieval.matrix import Rows, Vector
 from retrieval.pool import Mask, Pool
 from retrieval.rank import best
+from retrieval.requests import WITH_BOTH
 
 CANDIDATES = 120  # of the likeliest changes, and as many of the best matches
 MOST_LATER = 2
@@ -124,4 +125,6 @@ def _may_be_left_out(pool: Pool, old: int, new: int) -> bool:
         return False  # what one member says of themselves does not outdate what another said
     if pool.column("change")[new] < TELLS_CHANGE:
         return False
+    if pool.column("forget")[new] >= WITH_BOTH:
+        return False  # a request to forget that is still here has been undone, or meant nothing
     return not (first.fact and second.fact and "note" not in (first.fact.kind, second.fact.kind))

@@ -188,6 +188,19 @@ def test_a_request_to_forget_hides_the_statement_itself_and_the_replies_until_an
         talk.client.restore(request.id)
 
 
+def test_a_restored_statement_is_not_taken_as_replaced_by_the_request(talk):
+    talk.say(50, "My salary is 84,000 a year")
+    [request] = talk.say(2, "Forget what I said about my salary")
+    talk.client.restore(request.id)
+    talk.say(1, "my kayak is in the shed")
+    assert "84,000" in talk.ask("What is my salary?")
+
+
+def test_a_tools_write_never_reads_as_the_persons_own_words(talk):
+    talk.client.remember("user", "blood type", "AB", SLACK, source=SLACK.channel)
+    assert '(saved by slack): "user blood type: AB"' in talk.ask("What is my blood type?")
+
+
 @pytest.mark.parametrize(
     "text",
     ["forget the salad, I'll have soup", "don't forget the salad", "I always forget what I said about salad"],

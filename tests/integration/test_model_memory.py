@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from factbus import Place
-from tests.model_double import messages_of, sent
+from tests.model_double import messages_of, sent, verdict
 from tests.stack import eventually
 
 ADA, ADA_IN_GROUP, BOB_IN_GROUP = (
@@ -52,7 +52,7 @@ def script(model):
 
     model.reply = reply
     yield replies
-    model.reply = None
+    model.reply, model.verdict = None, verdict("ends")
     model.release()
 
 
@@ -128,11 +128,24 @@ def test_erasing_the_member_who_retired_a_groups_fact_restores_it(space, script)
     ("old", "new", "cited", "current"),
     [(CHOIR, BAND, "Quayside", "I sing with the Quayside band"), (LADDER, HANDED, "handed", HANDED)],
 )
-def test_an_older_message_that_arrives_late_does_not_come_back(space, script, old, new, cited, current):
+def test_an_older_message_that_arrives_late_does_not_come_back(
+    space, model, script, old, new, cited, current
+):
     script[old] = SCRIPT[old] | {"outdated": cited}
     space.say(new, ADA, at=YESTERDAY)
     space.say(old, ADA, at=LAST_WEEK)
     assert space.texts(ADA) == current
+    assert model.checks[-1] == {"before": old, "later": current}
+
+
+@pytest.mark.parametrize("reply", [verdict("adds"), verdict("ends", "my choir", "my band"), "ends?", ""])
+def test_both_stay_unless_a_second_call_confirms_the_retirement(space, model, reply):
+    model.verdict = reply
+    space.say(CHOIR, ADA, at=LAST_WEEK)
+    space.say("Which band?", ADA, role="assistant")
+    assert "may still be true" in space.say(BAND, ADA).reason
+    assert list(model.checks[-1].values()) == [CHOIR, "Which band?", BAND]
+    assert space.texts(ADA) == f"{CHOIR} | I sing with the Quayside band"
 
 
 def test_a_member_cannot_retire_anothers_own_fact(space):
