@@ -39,7 +39,7 @@ class ModelDouble:
         self.refuses = set()  # any of "json_schema", "json_object" and the names of parameters
         self.facts = None  # text -> Drafts, or dicts in the reply's format; by default the built-in extractor
         self.reply = None  # request body -> the content, a whole web.Response, or None to answer as usual
-        self.verdict = verdict("ends")  # the reply to each check of a retirement
+        self.check = lambda asked: verdict("ends")  # the reply to each check of a retirement
         self.requests = []  # bodies of chat requests, as they arrive
         self.checks = []  # what each of those checks asked; they are not among the `requests`
         self.embedding_requests = []
@@ -103,7 +103,7 @@ class ModelDouble:
         body = msgspec.json.decode(await request.read())
         if "before" in sent(body):
             self.checks += [sent(body)] * self._record
-            return completion(self.verdict)
+            return completion(self.check(sent(body)))
         if self._record:
             with self._arrived:
                 self.requests.append(body)

@@ -50,9 +50,9 @@ def script(model):
         }
         return json.dumps({"facts": wanted.get("facts", [])} | numbers)
 
-    model.reply = reply
+    model.reply, usual_check = reply, model.check
     yield replies
-    model.reply, model.verdict = None, verdict("ends")
+    model.reply, model.check = None, usual_check
     model.release()
 
 
@@ -140,7 +140,7 @@ def test_an_older_message_that_arrives_late_does_not_come_back(
 
 @pytest.mark.parametrize("reply", [verdict("adds"), verdict("ends", "my choir", "my band"), "ends?", ""])
 def test_both_stay_unless_a_second_call_confirms_the_retirement(space, model, reply):
-    model.verdict = reply
+    model.check = lambda asked: reply
     space.say(CHOIR, ADA, at=LAST_WEEK)
     space.say("Which band?", ADA, role="assistant")
     assert "may still be true" in space.say(BAND, ADA).reason
