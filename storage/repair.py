@@ -5,7 +5,9 @@ import msgspec
 from factbus.models import Place
 from memory.audiences import place_keys
 from memory.claims import Claim
+from memory.echoes import REPLY_TIME
 from memory.messages import StoredMessage
+from memory.records import Audited
 from storage.database import Transaction
 from storage.params import as_json
 
@@ -113,14 +115,31 @@ async def removed_facts(transaction: Transaction) -> set[str]:
     return {fact for (fact,) in found}
 
 
-async def blank_forgotten_audit(transaction: Transaction) -> None:
-    """Take the values out of the audit entries that came before a `forget` of their key."""
-    await transaction.rows(
-        """UPDATE factbus.audit a
-           SET body = jsonb_set(jsonb_set(a.body::jsonb, '{entry,old_value}', 'null'), '{entry,new_value}', 'null')
-           FROM (SELECT key, category, erasure_keys, body->'entry'->>'audience' AS audience, max(at) AS at
-                 FROM factbus.audit WHERE space = %(space)s AND action = 'forget' GROUP BY 1, 2, 3, 4) forget
-           WHERE a.key = forget.key AND a.space = %(space)s AND a.at < forget.at AND a.category = forget.category
-             AND a.body->'entry'->>'audience' = forget.audience
-             AND (forget.audience = 'fleet' OR a.erasure_keys && forget.erasure_keys)"""
+async def replies_to_revised(transaction: Transaction) -> list[str]:
+    """The receipts of the assistant's turns that closely follow a message that was later edited or deleted."""
+    found = await transaction.rows(
+        """SELECT DISTINCT reply.id FROM factbus.messages m JOIN factbus.messages reply
+               ON (reply.chat, reply.space) = (m.chat, m.space) AND reply.at BETWEEN m.at AND m.at + %(soon)s
+           WHERE m.space = %(space)s AND NOT m.assistant AND reply.assistant
+             AND (m.body->'message'->>'deleted' = 'true' OR m.body->'message'->>'edited_at' IS NOT NULL)""",
+        soon=REPLY_TIME,
     )
+    return [receipt for (receipt,) in found]
+
+
+async def blank_forgotten_audit(transaction: Transaction) -> list[Audited]:
+    """Take the values out of the audit entries that came before a `forget` of their key. Returns those as they were."""
+    found = await transaction.rows(
+        """WITH forgotten AS (
+               SELECT DISTINCT a.at, a.id, a.body::text FROM factbus.audit a, (
+                   SELECT key, category, erasure_keys, body->'entry'->>'audience' AS audience, max(at) AS at
+                   FROM factbus.audit WHERE space = %(space)s AND action = 'forget' GROUP BY 1, 2, 3, 4) forget
+               WHERE a.key = forget.key AND a.space = %(space)s AND a.at < forget.at AND a.category = forget.category
+                 AND a.body->'entry'->>'audience' = forget.audience
+                 AND (forget.audience = 'fleet' OR a.erasure_keys && forget.erasure_keys))
+           UPDATE factbus.audit a
+           SET body = jsonb_set(jsonb_set(a.body::jsonb, '{entry,old_value}', 'null'), '{entry,new_value}', 'null')
+           FROM forgotten WHERE (a.space, a.at, a.id) = (%(space)s, forgotten.at, forgotten.id)
+           RETURNING forgotten.body"""
+    )
+    return [msgspec.json.decode(body, type=Audited) for (body,) in found]

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from factbus.errors import Invalid
 from factbus.models import Place, Tier
 from factbus.operations import Loaded
@@ -11,14 +13,14 @@ from memory.handles import usual_channel, usual_handle, usual_place
 from memory.messages import StoredMessage, is_covered, is_erased
 from memory.records import Load, Record
 from memory.slots import Slot
-from memory.zones import Zone, read_zone
+from memory.zones import Zone, read_zone, zone_seen
 from storage import agents, audit, claims, inbox, messages, repair, watermarks, zones
 from workers.resolver import removal, spellings
 from workers.resolver.call import Call
 from workers.resolver.dating import date_claims
 from workers.resolver.forgetting import watermark_keys
 from workers.resolver.persons import MAX_HANDLES, join
-from workers.resolver.repair import remove_forgotten_words
+from workers.resolver.repair import blank_forgotten_audit, remove_forgotten_words
 from workers.resolver.unit_of_work import UnitOfWork
 
 
@@ -52,7 +54,7 @@ async def load(call: Call, request: Load) -> Loaded:
     if any(record.audit or record.letter or record.watermark for record in records):
         await repair.replace_keys(transaction)
     if any(record.audit and record.audit.entry.action == "forget" for record in records):
-        await repair.blank_forgotten_audit(transaction)
+        await blank_forgotten_audit(work)
     if any(":" in key for key in marks):
         await remove_forgotten_words(work)
     return Loaded(loaded, len(records) - loaded)
@@ -68,8 +70,8 @@ async def _check(work: UnitOfWork, records: list[Record]) -> None:
             raise Invalid("the export is damaged: no agent can be named `broadcast`")
         if record.letter and record.letter.recipient not in names:
             raise Invalid("the export is damaged: a `letter` is for an agent that it does not hold")
-        if record.message and record.message.status == "pending":
-            raise Invalid("the export is damaged: a `message` has not settled")
+        if record.message and record.message.status == "pending" and not record.message.text:
+            raise Invalid("the export is damaged: a `message` that has not settled has no text")
         if record.zone:
             read_zone(record.zone.zone)
         for place in (record.claim and record.claim.place, record.message and record.message.message):
@@ -90,6 +92,13 @@ async def _load_messages(work: UnitOfWork, offered: list[StoredMessage]) -> int:
         for one in offered
         if one.id not in known and not (one.message and _is_erased(one.message.place, one.message.at, marks))
     }
+    for one in new.values():
+        if one.status == "pending":
+            # Its entry stayed in the other install's Redis, so only a replay can take it to the model.
+            one.status, one.reason = "failed", "exported before the model had read it: replay it"
+    # An export from version 0.1 has no zones, and its dates are about to be read.
+    seen = filter(None, (zone_seen(one.message) for one in new.values() if one.message))
+    await zones.save(work.transaction, [replace(zone, handle=usual_handle(zone.handle)) for zone in seen])
     await spellings.record(work, places)
     await spellings.save_respelt(work, list(new.values()))
     return len(new)

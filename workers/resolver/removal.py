@@ -117,14 +117,18 @@ async def remove_words(work: UnitOfWork, receipts: Collection[str]) -> list[Stor
 def of_claim(claim: Claim) -> Iterator[Statement]:
     place = None if claim.audience == "fleet" else claim.place
     if claim.kind == "note":
-        yield from of_text(claim.text, place, claim.at)
-    elif claim.value is not None:
-        found = keywords(_RESOLVED_DATE.sub("", as_text(claim.value)))
+        return of_text(claim.text, place, claim.at)
+    return of_value(claim.key, claim.value, place, claim.at)
+
+
+def of_value(key: str, value: object, place: Place | None, at: datetime) -> Iterator[Statement]:
+    if value is not None:
+        found = keywords(_RESOLVED_DATE.sub("", as_text(value)))
         # A value such as 5 or true says nothing without its key.
-        if isinstance(claim.value, bool) or all(len(keyword) < 3 for keyword in found):
-            yield Statement(place, claim.at, found | keywords(claim.key), 1)
+        if isinstance(value, bool) or all(len(keyword) < 3 for keyword in found):
+            yield Statement(place, at, found | keywords(key), 1)
         else:
-            yield Statement(place, claim.at, found, OF_VALUE)
+            yield Statement(place, at, found, OF_VALUE)
 
 
 def of_message(stored: StoredMessage, but: str = "") -> Iterator[Statement]:

@@ -5,13 +5,13 @@
 
 import json
 import subprocess
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from factbus import AuditQuery, Forbidden, Message, Place, Unauthorized
 from tests.stack import FACTBUS, eventually, heard
-from tests.system.upgrade.restore import FIXTURE, restore
+from tests.system.upgrade.restore import FIXTURE, add_reply, restore
 
 CLIENTS = json.loads((FIXTURE / "clients.json").read_text())
 TOKENS = CLIENTS["tokens"]
@@ -74,12 +74,24 @@ REMOVED = {
     "erased group": ("Quentin", Place("slack", "U2", "C9"), "mergers", "led by"),
 }
 
+# The released version left an assistant's turns as they were, whatever became of the words that they repeat.
+REPLIES = {
+    "to an edited message": (ADA, "Lilac shades suit you.", "2026-03-02T09:12:10Z"),
+    "to a deleted message": (ADA, "Congratulations on joining that conglomerate.", "2026-03-02T09:15:10Z"),
+    "later, of a deleted message": (ADA, "How is the canteen at Globex?", "2026-03-05T09:00:00Z"),
+    "of what a tool wrote and forgot": (ADA, "The launch goes by Bluebird.", "2027-01-02T16:22:27.225Z"),
+    "under another spelling": (SAM_WITH_PLUS, "Turquoise it is, then.", "2026-03-02T09:31:10Z"),
+}
+KEPT_REPLY = (ADA, "Bring an umbrella to the dentist.", "2026-03-03T02:00:10Z")
+
 
 @pytest.fixture(scope="module")
 def upgraded(module_stack):
     """The space `default`, once the waiting work is done."""
     stack = module_stack(migrated=False, FACTBUS_EMBEDDER="")  # the default, which made the stored vectors
     restore(stack)
+    for reply in (*REPLIES.values(), KEPT_REPLY):
+        add_reply(stack, *reply)
     subprocess.run([FACTBUS, "migrate"], env=stack.env, check=True)
     stack.start("serve", "all")
     space = stack.space("default")
@@ -196,6 +208,49 @@ def test_search_context_and_the_graph_find_old_facts(space):
 
 def test_old_facts_are_found_by_meaning(upgraded):
     assert "metformin" in upgraded.client.search("blood sugar medication", ADA)[0].text
+
+
+def test_old_facts_get_the_days_that_they_are_about(space):
+    days = {fact.text: fact.when for fact in space.client.facts(ADA).facts}
+    dentist, parcel = days["dentist on the 12th at 11"], days["picking up the parcel tomorrow after lunch"]
+    assert dentist.start == datetime.fromisoformat("2026-03-12T00:00:00-08:00")
+    # Sent in UTC, so it is read in the zone that the dentist's message shows.
+    assert parcel.start == datetime.fromisoformat("2026-03-04T00:00:00-08:00")
+    assert (parcel.end - parcel.start, days["I live in Porto"]) == (timedelta(1), None)
+    eve = datetime.fromisoformat("2026-03-11T20:00:00-08:00")
+    block = space.client.context("What do I have tomorrow?", ADA, at=eve, include=["relevant"]).text
+    assert ("dentist" in block, "parcel" in block) == (True, False)
+
+
+def test_old_facts_make_the_standing_part(upgraded):
+    standing = " ".join(fact.text for fact in upgraded.client.facts(ADA).facts if fact.standing)
+    block = upgraded.client.context("How many yards are in a mile?", ADA_ON_SLACK).text
+    for text in (standing, block):
+        # No rule makes a fact of the note about metformin: only reading it again shows that it lasts.
+        assert [word in text for word in ("peanuts", "metformin", "parcel")] == [True, True, False]
+
+
+def test_old_messages_are_turns_for_their_own_audience(space):
+    def turns(place):
+        return [(one.role, one.text) for one in space.client.context("the grilled sardines", place).turns]
+
+    advice = ("assistant", "Try the grilled sardines at Casa Guedes.")
+    assert advice in turns(ADA_ON_SLACK)
+    assert [place for place in (ADA_IN_TEAM, BOB, None) if advice in turns(place)] == []
+
+
+def test_old_turns_are_found_by_meaning(upgraded):
+    assert "sardines" in upgraded.client.context("Which fish restaurant did you recommend?", ADA).text
+
+
+@pytest.mark.parametrize("which", REPLIES)
+def test_an_old_reply_that_repeats_removed_words_is_no_turn(upgraded, which):
+    def is_shown(place, text, _):
+        return text in upgraded.client.context(text, place, budget=9000).text
+
+    place, text, _ = REPLIES[which]
+    assert (is_shown(*KEPT_REPLY), is_shown(*REPLIES[which])) == (True, False)
+    assert text not in upgraded.everything_readable([place])
 
 
 @pytest.mark.parametrize("how", REMOVED)
