@@ -4,9 +4,11 @@ import json
 from datetime import UTC, datetime, timedelta
 from itertools import permutations
 
+import msgspec
 import pytest
 
 from factbus import Invalid, Place
+from tests.stack import eventually
 
 ADA, ADA_ON_TELEGRAM = Place("slack", "ada"), Place("telegram", "1")
 EVENING_IN_LOS_ANGELES = "2025-03-04T02:00:00Z"  # on Monday the 3rd
@@ -76,6 +78,26 @@ def test_messages_from_a_fast_clock_keep_their_order(space, order):
         color(space, ["blue", "green", "red"][number], at=ahead + timedelta(seconds=number))
     color(space, "pink", at=datetime.now(UTC))
     assert colors(space) == ["pink", "red", "green", "blue"]
+
+
+def test_a_message_from_a_fast_clock_keeps_its_place_when_it_is_overtaken_after_its_acceptance(space):
+    accepted = datetime.now(UTC)
+    color(space, "blue", at=accepted + timedelta(minutes=7))
+    times = {"accepted_at": accepted, "at": accepted + timedelta(minutes=8)}
+    held_up = {"channel": "slack", "sender": "ada", "text": "My favorite color is red", "at": accepted}
+    data = msgspec.json.encode(held_up | {"times": times})
+    space.stack.redis.xadd("factbus:inbound", {"space": space.name, "receipt": "held up", "data": data})
+    assert eventually(lambda: len(found := colors(space)) == 2 and found) == ["red", "blue"]
+
+
+@pytest.mark.parametrize("change", [{"deleted": True}, {"edited_at": "2099-01-01T00:00:00Z"}])
+def test_a_reply_goes_with_a_fast_clocks_message_that_comes_after_its_own_removal(space, change):
+    ahead = datetime.now(UTC) + timedelta(minutes=7)
+    space.say("Mauve it is.", ADA, role="assistant", at=ahead + timedelta(seconds=1))
+    color(space, "green", id="1", at=ahead, **change)
+    assert "Mauve" in space.everything_readable([ADA])
+    color(space, "mauve", id="1", at=ahead)
+    assert "Mauve" not in space.everything_readable([ADA])
 
 
 def test_a_time_in_whole_seconds_follows_the_writes_and_removals_that_came_before_it(space):

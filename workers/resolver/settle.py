@@ -108,7 +108,9 @@ class _Batch:
             if known and known.text:
                 self._note_removal(known, message)
         elif known and old and message.text:
-            self._note_removal(replace(known, message=message), old)
+            # From a fast clock, this copy has only the time of its late arrival, which its replies precede.
+            first_seen = min(said_at(message), said_at(old))
+            self._note_removal(replace(known, message=replace(message, at=first_seen)), old)
             if old.edited_at and said_at(message) < said_at(old):
                 # The edit came first, and could only be dated by its own time.
                 (await self._reopen(known)).move_to(said_at(message))
@@ -250,9 +252,8 @@ class _Batch:
                 known.message.sender,
                 known.future_at,
             )
-        elif message.deleted:
-            stored.unseen_at = times.accepted_at if times else None
         else:
+            stored.unseen_at = times.accepted_at if times and message.deleted else None
             timing.place_in_time(stored, times, self._from_future, self._transaction.now())
         made = claims_of(outcome.drafts, message, receipt, candidate.agent, arrival, candidate.question)
         self._revisions[receipt] = _Revision(stored, made, candidate, outcome.forget)

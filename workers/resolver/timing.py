@@ -12,12 +12,13 @@ SWAPPED_WITHIN = timedelta(minutes=10)
 LIVE = timedelta(minutes=1)
 SECOND = timedelta(seconds=1)
 MICROSECOND = timedelta(microseconds=1)
+NUDGE = 256 * MICROSECOND  # leaves room for more messages in between
 
 
 def place_in_time(
     new: StoredMessage, times: Times | None, from_future: list[StoredMessage], now: datetime
 ) -> None:
-    """Put a message before those of its chat that a fast clock dated after it, but that arrived first.
+    """Put a message in order among those of its chat that a fast clock dated, whichever arrived first.
 
     A future time is pulled back to the moment of arrival, which alone would order them by arrival.
     `from_future` holds the messages that this has happened to, and gains this one if it does.
@@ -42,8 +43,15 @@ def place_in_time(
         next_said, next_at = min(later)
         earlier = [(next_at - at) / 2 for said, at in known if said <= stated and at < next_at]
         # Only just before it, so that both stay after whatever was written a moment earlier.
-        gap = max(MICROSECOND, min([next_said - stated, timedelta(microseconds=256), *earlier]))
+        gap = max(MICROSECOND, min([next_said - stated, NUDGE, *earlier]))
         message.at = (next_at - gap).astimezone(stated.tzinfo)
+    elif is_future and (
+        overtook := [at for said, at in known if stated - reach <= said < stated and at >= said_at(message)]
+    ):
+        # It was accepted before these, and has been held up on its way here.
+        last = max(overtook)
+        room = [(at - last) / 2 for said, at in known if said > stated and at > last]
+        message.at = (last + max(MICROSECOND, min([NUDGE, *room]))).astimezone(stated.tzinfo)
     if stated > said_at(message):
         new.future_at = stated
         from_future.append(new)
