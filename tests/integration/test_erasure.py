@@ -2,17 +2,23 @@
 
 import json
 import signal
-from datetime import UTC, datetime, timedelta
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from factbus import AuditQuery, Invalid, Place
+from factbus import AuditQuery, Invalid, NotFound, Place
+from language.keywords import hashed, keywords
 from tests.model_double import ModelDouble
 from tests.stack import eventually, heard
 
 ADA, PHONE, BOB = Place("slack", "Uquokka"), Place("whatsapp", "quokka1555"), Place("slack", "bob")
 ADA_IN_TEAM, BOB_IN_TEAM = Place("slack", "Uquokka", "Cwombat"), Place("slack", "bob", "Cwombat")
 YESTERDAY = datetime.now(UTC) - timedelta(days=1)
+WITH_REST = "SELECT 1 FROM factbus.messages WHERE body->>'rest' LIKE 'The spare key%%' AND space = %s"
+VECTORS_OF_TURNS = (
+    "SELECT 1 FROM factbus.vectors v JOIN factbus.messages m ON m.id = v.slot WHERE v.space = %s"
+)
 
 
 @pytest.fixture(scope="module")
@@ -31,10 +37,14 @@ def space(install):
     space.say("My favorite animal is the quokka", ADA, id="1", sender_name="Ada Quokka")
     space.say("My favorite animal is the quokka cub", PHONE, id="2", session="quokka")
     space.say("Where do quokkas live?", ADA)
+    space.say("The quokka lives on Rottnest.", ADA, role="assistant")
+    space.say("the quokka census is on 3 March 2031", PHONE, at=datetime.now(timezone(timedelta(hours=8))))
+    space.say("Your quokka shed needs a wombat door.", ADA_IN_TEAM, role="assistant")
     space.say("The standup is at 9:00", BOB_IN_TEAM, at=YESTERDAY)
     space.say("The standup is at 10:30", ADA_IN_TEAM, sender_name="Ada Quokka")
     space.say("I keep a wombat in the quokka shed", ADA_IN_TEAM)
     space.say("Did anyone feed the quokka and the wombat?", ADA_IN_TEAM)
+    space.say("Ada keeps a wombat in a quokka shed.", BOB_IN_TEAM, role="assistant")
     space.say("I live in Oslo", BOB)
     tony.remember("pets", "quokka", "wombat quokka", ADA_IN_TEAM, shared=True)
     space.client.remember("pets", "quokka", "a second wombat quokka", ADA_IN_TEAM, shared=True)
@@ -57,7 +67,7 @@ def test_after_erasing_a_person_no_table_or_key_holds_their_text(space):
         erased = space.client.erase(PHONE.handle)
         told = heard(space, updates)
     assert "quokka" not in space.stack.everything_stored().lower()
-    assert (erased.messages, erased.claims > 5) == (6, True)
+    assert (erased.messages, erased.claims > 5) == (9, True)
     assert told[-1].kind == "reload"
     assert {update.fact.id for update in told[:-1] if update.kind == "retracted"} <= held
     assert space.texts(ADA) == space.texts(PHONE) == space.texts() == ""
@@ -72,6 +82,48 @@ def test_after_erasing_a_person_no_table_or_key_holds_their_text(space):
     assert set(view.values()) - {None} == {fact.id for fact in space.client.facts(BOB_IN_TEAM).facts}
     assert "quokka" not in repr(replay).lower()
     assert before.facts
+
+
+def test_an_erased_persons_turns_days_and_zone_leave_no_trace(space):
+    def traces():
+        blocks = [space.client.context("quokka", place, budget=9000) for place in (ADA, BOB_IN_TEAM)]
+        turns = " ".join(turn.text for block in blocks for turn in block.turns)
+        stored = space.stack.everything_stored()
+        return [
+            *(said in turns for said in ("Where do", "Rottnest", "wombat door")),
+            *(
+                form in stored
+                for form in ("Ada keeps", "2031-03-03", "+08:00", str(*hashed(keywords("quokka"))))
+            ),
+            bool(space.stack.sql(VECTORS_OF_TURNS, space.name)),
+        ]
+
+    eventually(lambda: all(traces()))
+    space.client.erase(ADA.handle)
+    assert traces() == [False] * 8
+
+
+@pytest.mark.parametrize(
+    ("place", "erasure"),
+    [
+        (PHONE, {"handle": ADA.handle}),
+        (ADA_IN_TEAM, {"handle": PHONE.handle}),
+        (ADA_IN_TEAM, {"channel": "slack", "group": "Cwombat"}),
+        (ADA, None),
+    ],
+    ids=["person", "person in a group", "group", "space"],
+)
+def test_what_a_request_to_forget_has_hidden_is_erased_and_cannot_be_restored(space, place, erasure):
+    space.say("I owe the numbat bank 48,200", place)
+    space.say("That is a lot to owe the numbat bank.", place, role="assistant")
+    request = space.say("please forget what I told you about the numbat bank", place)
+    eventually(lambda: "numbat" not in space.everything_readable([place]))
+    assert "numbat" in space.stack.everything_stored()
+    space.client.erase(**erasure or {"space": space.name})
+    stored = space.stack.everything_stored()
+    assert [form for form in ("numbat", str(*hashed(keywords("numbat")))) if form in stored] == []
+    with pytest.raises(NotFound):
+        space.client.restore(request.id)
 
 
 def test_redelivered_messages_do_not_bring_it_back_but_a_new_one_is_learned(space):
@@ -120,7 +172,7 @@ def test_work_in_flight_is_erased_too(new_stack):
         _, filtering, *_ = stack.start("serve", "filter", "extract", "resolve")
         space = stack.space()
         model.hold()
-        at_the_model = space.client.say("My favorite animal is the quokka", ADA)
+        being_read = space.client.say("My favorite animal is the quokka", ADA)
         model.wait_for(1)
         stack.stop(filtering, signal.SIGKILL)
         queued, kept = (
@@ -137,8 +189,52 @@ def test_work_in_flight_is_erased_too(new_stack):
             )
         )
         space.say("I like tea", BOB)
-    assert [space.client.receipt(one.id).status for one in (at_the_model, queued)] == ["no_facts"] * 2
+    assert [space.client.receipt(one.id).status for one in (being_read, queued)] == ["no_facts"] * 2
     assert "quokka" not in stack.everything_stored().lower()
+
+
+def test_what_a_model_added_or_has_yet_to_read_is_erased_too(model_stack, model):
+    space, said = model_stack.space(), "I adopted a bilby"
+    fact = {"subject": "me", "key": "pet", "value": "bilby", "text": said, "words": "marsupial"}
+    model.facts = lambda _: [fact]
+    space.say(f"{said}. The spare key is under the bandicoot statue.", ADA)
+    model.facts = None
+    with at_the_model(space, model, "My neighbour breeds dunnarts", ADA) as waiting:
+        stored = space.stack.everything_stored()
+        assert "marsupial" in stored and space.stack.sql(WITH_REST, space.name)
+        space.client.erase(ADA.handle)
+        assert space.client.context("dunnarts bandicoot", ADA).text == ""
+    space.say("I like tea", ADA)  # it follows the model's answer to the other
+    assert space.client.receipt(waiting.id).status == "no_facts"
+    stored = space.stack.everything_stored()
+    assert [word for word in ("bilby", "marsupial", "bandicoot", "dunnart") if word in stored] == []
+
+
+def test_an_export_made_while_the_model_reads_loads_and_that_message_can_be_replayed(
+    model_stack, model, new_stack, tmp_path
+):
+    space, empty = model_stack.space(), new_stack()
+    with at_the_model(space, model, "I live in Lima", BOB):
+        space.client.export(tmp_path / "space.jsonl")
+    empty.start("serve", "all")
+    loaded = empty.space(space.name)
+    loaded.client.load(tmp_path / "space.jsonl")
+    assert loaded.client.replay() == 1
+    eventually(lambda: "Lima" in loaded.texts(BOB))
+
+
+@contextmanager
+def at_the_model(space, model, text, place):
+    """The message is a pending turn, and the model's answer waits."""
+    calls = len(model.requests)
+    model.hold()
+    try:
+        receipt = space.client.say(text, place)
+        model.wait_for(calls + 1)
+        assert [turn.text for turn in space.client.context(text.split()[-1], place).turns][:1] == [text]
+        yield receipt
+    finally:
+        model.release()
 
 
 def snapshot(space):
@@ -192,8 +288,9 @@ def test_a_persons_export_holds_what_they_said_and_nothing_of_others(space):
         "message",
         "claim",
         "watermark",
+        "zone",
     }
-    assert sum("message" in record for record in records) == 6
+    assert sum("message" in record for record in records) == 9
     assert [word for word in ("bob", "Oslo", "9:00") if f'{word}"' in done.stdout] == []
 
 
