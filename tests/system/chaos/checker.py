@@ -1,10 +1,12 @@
 """Compares what a fault run left with the right answer. Each check yields its problems."""
 
 from collections import Counter
+from datetime import UTC, datetime
+from itertools import pairwise, product
 
 from memory.audiences import EVERYONE, SPACE, Viewpoint, agent_key
 from tests.system.chaos.agents import READER
-from tests.system.chaos.world import SPACES
+from tests.system.chaos.world import FAST, SLOW, SPACES, VALUE
 
 MARKER = "marker"
 
@@ -49,6 +51,22 @@ def change_log(_, stack):
     yield from (f"the change log of {space} has a gap" for space in SPACES if not counted[space])
 
 
+def times(world, stack):
+    """A fast clock's times are pulled back, and a slow one's are believed. Either way a sender's order stays."""
+    rows = stack.sql("SELECT (body->>'at')::timestamptz, body->>'value' FROM factbus.claims ORDER BY 1")
+    if rows and rows[-1][0] > datetime.now(UTC):
+        yield f"a claim kept a time in the future: {rows[-1]}"
+    stored = [world.standing[value] for _, value in rows if value in world.standing]
+    for space, place in product(SPACES, (FAST, SLOW)):
+        theirs = [
+            said
+            for said in stored
+            if (said.space, said.place) == (space, place) and said.category != "ticket"
+        ]
+        if swapped := [(one.value, two.value) for one, two in pairwise(theirs) if one.at > two.at]:
+            yield f"{len(swapped)} messages of {place} in {space} changed places, such as {swapped[0]}"
+
+
 def logs(_, stack):
     lines = stack.log_text().splitlines()
     if errors := [line for line in lines if "level=error" in line or line.startswith("Traceback")]:
@@ -57,7 +75,7 @@ def logs(_, stack):
         yield f"{len(quoting)} log lines quote a message"
 
 
-STORED = (claims, counters, letters, receipts, change_log, logs)
+STORED = (claims, counters, letters, receipts, change_log, times, logs)
 
 
 def subscriber(world, stack, reader, stored, until):
@@ -91,6 +109,21 @@ def subscriber(world, stack, reader, stored, until):
     yield from _differences(f"updates to {reader}", logged, heard)
     if heard != sorted(heard):
         yield f"the updates to {reader} came out of order"
+
+
+def context(world, space, place, found, *, settled):
+    """Until all is `settled`, an edit or a deletion may still be on its way."""
+    shown, where = set(VALUE.findall(repr(found))), f"a context in {space} at {place or 'no place'}"
+    if leaked := [value for value in shown if not world.may_see(space, place, value)]:
+        yield f"leak: {where} holds {len(leaked)} values of other audiences, such as {world.origins[leaked[0]]}"
+    if settled and (back := sorted(shown & world.removed.keys())):
+        yield f"removed words: {where} holds {len(back)} values that were deleted or edited, such as {back[0]}"
+
+
+def turn(said, found):
+    """Without this, an empty context would pass."""
+    if (said.role, said.text) not in [(one.role, one.text) for one in found.turns]:
+        yield f"lost turn: a context that asks for it lacks {said}"
 
 
 def _addresses(world, reader):

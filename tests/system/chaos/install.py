@@ -15,7 +15,7 @@ from tests.system.chaos.proxy import Proxy
 class Install:
     """It stands in for the platform too: a load balancer, and a supervisor that restarts what is killed."""
 
-    def __init__(self, stack, postgres, redis, model, worker_command):
+    def __init__(self, stack, postgres, redis, model, command):
         self.stack, self.postgres, self.redis, self.model = stack, postgres, redis, model
         self.live = []
         self.proxies = {
@@ -23,7 +23,7 @@ class Install:
             "Redis": Proxy(lambda: [redis.port]),
             "clients": Proxy(lambda: [urlsplit(gateway.url).port for gateway in self.running("serve")]),
         }
-        self._worker_command = worker_command
+        self._command = command
 
     @property
     def url(self):
@@ -33,7 +33,7 @@ class Install:
         return [process for process in self.live if process.name == name]
 
     def spawn(self, name):
-        command = self._worker_command and name != "serve" and [*self._worker_command, "worker", name]
+        command = self._command and [*self._command, *(["serve"] if name == "serve" else ["worker", name])]
         label = f"{name}-{len(self.stack.processes)}"
         process = self.stack.spawn(name, command, PORT=free_port(), PGAPPNAME=label)
         process.label = label
@@ -54,14 +54,14 @@ class Install:
 
 
 @asynccontextmanager
-async def open_install(folder: Path, names, worker_command=None, **settings):
+async def open_install(folder: Path, names, command=None, **settings):
     """Two processes of each of `names`."""
     async with AsyncExitStack() as exits:
         postgres = exits.enter_context(Postgres(folder / "postgres"))
         redis = exits.enter_context(Redis(folder / "redis"))
         model = exits.enter_context(ModelDouble(record=False))
         stack = exits.enter_context(Stack(postgres.url, redis.url, folder, **settings))
-        install = Install(stack, postgres, redis, model, worker_command)
+        install = Install(stack, postgres, redis, model, command)
         for proxy in install.proxies.values():
             await exits.enter_async_context(proxy)
         stack.env |= {

@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from contextlib import AsyncExitStack
 from functools import partial
+from itertools import cycle, product
 
 from msgspec import Struct
 
@@ -16,13 +17,14 @@ from tests.system.chaos import checker
 from tests.system.chaos.agents import COUNTERS, READER, Subscriber, Writer, insist
 from tests.system.chaos.faults import SERVER_FAULTS, Faults
 from tests.system.chaos.install import open_install
-from tests.system.chaos.world import SPACES, World, drafts
+from tests.system.chaos.world import SPACES, VALUE, World, drafts
 
 RECOVERY_SECONDS = 30
 GIVE_UP_SECONDS = 90
 STEP_SECONDS = 300
 CHUNKS = 10  # a step's load is spread over this many moments
 MID_TRANSACTION = tuple((verb, table) for verb in ("kill", "freeze") for table in ("messages", "replies"))
+BROAD_QUERIES = ("continue where we left off", "what do you know about me?")
 FULL_REDIS = ("fill", "Redis")  # a step of its own, since it must drain with no other fault in its way
 
 
@@ -40,7 +42,8 @@ class Plan(Struct, frozen=True):
     settings: dict[str, object]
     copies: bool = True  # redeliveries, edits and deletions
     restore: bool = True  # after the checks, a snapshot is restored, and they are made again
-    worker_command: tuple[str, ...] | None = None
+    probes: int = 25  # how many turns, removed values and repeated ones each check asks a context for
+    command: tuple[str, ...] | None = None  # in place of `factbus`
 
 
 FULL = Plan(
@@ -57,6 +60,7 @@ FULL = Plan(
     outage=7,
     freeze=12,  # past the default lease, and past the time that Postgres gives an idle transaction
     settings={"FACTBUS_EMBEDDER": "double", "FACTBUS_WARM_AFTER": 30, "FACTBUS_MODEL_TIMEOUT": 3},
+    probes=300,
 )
 SHORT = Plan(
     messages=1_200,
@@ -86,7 +90,7 @@ class Report(Struct):
 async def run(plan, seed, folder, say=lambda line: None):
     async with AsyncExitStack() as exits:
         install = await exits.enter_async_context(
-            open_install(folder, plan.processes, plan.worker_command, **plan.settings)
+            open_install(folder, plan.processes, plan.command, **plan.settings)
         )
         fault_run = _Run(plan, seed, install, say)
         exits.push_async_callback(fault_run.close)
@@ -109,6 +113,7 @@ class _Run:
         self.writers, self.subscribers = {}, []
         self.load, self.followers = [], []
         self.last_fault = asyncio.Event()
+        self.contexts = 0
         self.marks = {}  # space -> a `seq` that all its subscribers have passed
         install.model.facts, install.model.reply = drafts, self._inspect_prompt
 
@@ -126,6 +131,7 @@ class _Run:
             self.subscribers.append(Subscriber(name, url, space.token(READER, "admin"), scope="space"))
             if self.plan.writes:
                 self.load.append(asyncio.create_task(writer.keep_counting(self.last_fault)))
+            self.load.append(asyncio.create_task(self._keep_asking(name)))
         self.followers = [asyncio.create_task(subscriber.follow()) for subscriber in self.subscribers]
         for subscriber in self.subscribers:
             await asyncio.wait_for(subscriber.following.wait(), GIVE_UP_SECONDS)
@@ -213,6 +219,7 @@ class _Run:
             self.problems += checker.subscriber(world, stack, reader, page.facts, self.marks[reader.space])
         for space, writer in self.writers.items():
             await self._check_cache(space, writer.cached)
+        await self._check_contexts()
         ended = [process.label for process in self.install.live if process.poll() is not None]
         self.problems += [f"{label} ended by itself" for label in ended]
         self.figures |= {
@@ -221,6 +228,8 @@ class _Run:
             "subscribers": len(self.subscribers),
             "updates checked": self.figures.get("updates checked", 0)
             + sum(len(reader.updates) for reader in self.subscribers),
+            "contexts checked": self.contexts,
+            "messages from a fast clock": world.fast.total(),
             "entries taken over": sum(map(int, re.findall(r"took_over.* entries=(\d+)", stack.log_text()))),
         }
 
@@ -284,9 +293,37 @@ class _Run:
             if (found := await _recall(client, *name)) != value:
                 self.problems.append(f"the live cache of {space} holds {found} for {name}, not {value}")
 
+    async def _keep_asking(self, space):
+        """So that gateways hold turns in their caches while those are edited, deleted and linked."""
+        for place in cycle(self.world.places()):
+            if self.last_fault.is_set():
+                return
+            await self._context(space, place, BROAD_QUERIES[0], settled=False)
+            await asyncio.sleep(0.2)
+
+    async def _check_contexts(self):
+        world = self.world
+        for space, place, query in product(SPACES, world.places(), BROAD_QUERIES):
+            await self._context(space, place, query)
+        for some in (list(world.turns.values()), list(world.removed.values()), world.repeated):
+            for said in self.random.sample(some, min(len(some), self.plan.probes)):
+                # About the past, so that nothing is left out as outdated.
+                query = f"what was {said.value} before?"
+                found = await self._context(said.space, said.place, query)
+                if said.value in world.turns:
+                    self.problems += checker.turn(said, found)
+                    for space, place in world.next_door(said):
+                        await self._context(space, place, query)
+
+    async def _context(self, space, place, query, settled=True):
+        found = await insist(lambda: self.writers[space].client.context(query, place, budget=2000))
+        self.problems += checker.context(self.world, space, place, found, settled=settled)
+        self.contexts += 1
+        return found
+
     def _inspect_prompt(self, body):
         said = [self.world.origins[d.value] for turn in messages_of(body) for d in drafts(turn["text"])]
-        known = re.findall(r"item\d+", body["messages"][-1]["content"])
+        known = VALUE.findall(body["messages"][-1]["content"])
         if len({(one.space, self.world.audience(one.place)) for one in said}) > 1 or (
             said and not all(self.world.may_see(said[0].space, said[0].place, value) for value in known)
         ):
