@@ -1,5 +1,7 @@
 """Entries of the change log."""
 
+from datetime import UTC
+
 import msgspec
 from msgspec import Struct, field
 
@@ -80,7 +82,7 @@ def blank(fact: Fact) -> Fact:
         text="",
         audience=fact.audience,
         version=fact.version,
-        at=fact.at,
+        at=fact.at.astimezone(UTC),  # its zone would tell where the speaker was
         written_by="",
         source="",
     )
