@@ -33,7 +33,7 @@ def page(browser):
 
     Chromium logs each failed request as an error; a test that causes some names them in `page.expected`.
     """
-    with browser.new_context() as context:
+    with browser.new_context(locale="en-US") as context:
         page, errors = context.new_page(), []
         page.expected, page.requested = (), []
         page.on("console", lambda line: line.type == "error" and errors.append(line.text))
@@ -276,6 +276,44 @@ def test_what_is_said_at_one_place_is_seen_at_another_only_while_they_are_linked
     say.get_by_label("Message").fill("ok thanks")
     press(say, "Say it")
     expect(say).to_contain_text("Dropped as noise")
+
+
+def test_an_assistants_reply_is_a_turn_in_the_context(page, space):
+    enter(page, space, "Try it")
+    say, ask = page.get_by_role("form", name="Say"), page.get_by_role("form", name="Ask")
+    ask.get_by_label("Channel").fill("whatsapp")
+    ask.get_by_label("Question").fill("Which tiles did you recommend?")
+    say.get_by_label("Message").fill("I recommend slate tiles.")
+    say.get_by_label("Said by").select_option("the assistant")
+    press(say, "Say it")
+    expect(ask).to_contain_text("0 facts and 1 turn")
+    expect(ask.locator("pre")).to_contain_text('(assistant): "I recommend slate tiles."')
+
+
+def test_a_fact_shows_its_days_as_its_speaker_meant_them_and_can_be_made_standing(page, space):
+    space.say("the roofer comes on Friday", WHATSAPP, at="2026-03-04T12:00:00+13:00")
+    enter(page, space, "Facts")
+    row, drawer = page.locator("tbody tr"), page.get_by_role("dialog")
+    expect(row).to_contain_text("about Mar 6, 2026")
+    expect(row).not_to_contain_text("standing")
+    page.get_by_role("button", name="roofer").click()
+    expect(drawer).to_contain_text(re.compile("StandingNo.*WhenMar 6, 2026"))
+    press(drawer, "Make standing")
+    expect(drawer).to_contain_text(re.compile("StandingYes.*WhenMar 6, 2026"))
+    expect(row).to_contain_text("standing")
+    assert "roofer" in space.client.context(None, WHATSAPP, include=["standing"]).text
+
+
+def test_a_backfill_is_shown_until_it_is_done(page, new_stack):
+    stack = new_stack()
+    stack.start("serve")
+    space = stack.space()
+    stack.sql("INSERT INTO factbus.backfills VALUES (%s, 'dates', '', 500, 1200)", space.name)
+    enter(page, space)
+    progress = page.get_by_text("Reading the dates in old facts: 500 of 1,200")
+    expect(progress).to_be_visible()
+    stack.start("jobs")
+    expect(progress).to_be_hidden()
 
 
 def test_markup_in_any_field_stays_text(page, model_stack, model):

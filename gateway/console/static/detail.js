@@ -2,7 +2,7 @@
 
 import { call, get, parse } from "./api.js";
 import { Trouble, button, el, field, fill, form } from "./dom.js";
-import { asText, audience, place, tier, time, words } from "./format.js";
+import { asText, audience, days, place, tier, time, words } from "./format.js";
 
 const dialog = document.getElementById("detail");
 dialog.addEventListener("click", (event) => event.target === dialog && closeDetail());
@@ -41,6 +41,8 @@ function properties(fact) {
     Key: words(fact.key),
     Value: words(asText(fact.value)),
     Audience: audience(fact),
+    Standing: fact.standing ? "Yes: it bears on any turn" : "No: it is shown when it matches",
+    When: fact.when && days(fact.when),
     Tier: tier(fact.tier),
     "Written by": words(fact.written_by),
     Source: words(fact.source),
@@ -60,22 +62,26 @@ function actions({ fact, place }) {
   const area = el("div", {});
   const path = `facts/${encodeURIComponent(fact.id)}`;
   const correctButton = button("Correct", askValue);
+  const standingButton = button(fact.standing ? "Make ordinary" : "Make standing", () =>
+    trouble.once(() => correct({ standing: !fact.standing })),
+  );
   const forgetButton = button("Forget", askToForget, { class: "danger" });
+
+  async function correct(change) {
+    const reply = await call("PATCH", path, { body: { ...place, ...change } });
+    if (area.isConnected) await openDetail(reply.fact.id);
+  }
 
   function offer(focused) {
     trouble.node.textContent = "";
-    fill(area, el("div", { class: "row" }, correctButton, forgetButton));
+    fill(area, el("div", { class: "row" }, correctButton, standingButton, forgetButton));
     focused?.focus();
   }
 
   function askValue() {
     const isText = typeof fact.value === "string";
     const input = el("textarea", { rows: 3, required: true, dir: "auto" }, asText(fact.value));
-    const save = async () => {
-      const value = isText ? input.value : parseValue(input.value);
-      const reply = await call("PATCH", path, { body: { ...place, value } });
-      if (area.isConnected) await openDetail(reply.fact.id);
-    };
+    const save = async () => correct({ value: isText ? input.value : parseValue(input.value) });
     const label = isText ? "New value" : "New value, as JSON";
     const cancel = button("Cancel", () => offer(correctButton));
     const buttons = el("div", { class: "row" }, el("button", { class: "primary" }, "Save"), cancel);

@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { factLink } from "./detail.js";
 import { Trouble, button, el, empty, field, fill, form, heading, latest, table } from "./dom.js";
-import { audience, plural, tier, time, words } from "./format.js";
+import { audience, days, plural, standing, tier, time, words } from "./format.js";
 import { listen } from "./live.js";
 
 const TYPING_MS = 250;
@@ -78,12 +78,17 @@ export function facts(signal) {
     }
   }
 
+  function amended(updates) {
+    for (const { fact } of updates) if (rows.has(fact.slot)) put(fact);
+  }
+
   query.addEventListener("input", () => {
     clearTimeout(typing);
     typing = setTimeout(search, TYPING_MS);
   });
   for (const select of [tiers, audiences]) select.addEventListener("change", search);
-  listen({ changed: (updates) => loading.then(() => changed(updates)), reload: search }, signal);
+  const onceLoaded = (handle) => (updates) => loading.then(() => handle(updates));
+  listen({ changed: onceLoaded(changed), amended: onceLoaded(amended), reload: search }, signal);
   search();
   return [
     heading("Facts", "Every audience, newest change first. Looking here does not count as a read.", news),
@@ -123,6 +128,7 @@ const factRow = (fact) =>
       {},
       factLink(fact),
       el("div", { class: "muted small" }, words(`${fact.category} · ${fact.key}`)),
+      el("div", { class: "muted small" }, standing(fact), fact.when && [" about ", days(fact.when)]),
     ),
     el("td", {}, audience(fact)),
     el("td", {}, tier(fact.tier)),

@@ -40,3 +40,13 @@ export function audience(fact) {
 
 /** Users' words, kept from turning the text around them when they run right to left. */
 export const words = (text) => el("bdi", { class: "words" }, text);
+
+export const standing = (fact) => fact.standing && badge("standing");
+
+/** The days that a fact is about, as its speaker's calendar had them. `end` is the first moment after them. */
+export function days({ start, end }) {
+  const onTheirClock = (stamp) => new Date(`${stamp.slice(0, 19)}Z`).getTime();
+  const format = new Intl.DateTimeFormat([], { dateStyle: "medium", timeZone: "UTC" });
+  const shown = format.formatRange(onTheirClock(start), onTheirClock(end) - 1);
+  return el("time", { datetime: start, title: `${start} to ${end}` }, shown);
+}

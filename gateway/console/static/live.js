@@ -4,13 +4,17 @@ import { parse, request } from "./api.js";
 
 const RETRY_MS = 2000;
 const BATCH_MS = 150;
-const SILENCE_MS = 40_000; // the gateway sends a comment every 15 s
+const SILENCE_MS = 40_000; // the gateway sends a comment every second
 
 const live = new EventTarget();
 
-/** `changed` gets the newest update of each slot in a batch. `reload` means that some may have been missed. */
-export function listen({ changed, reload }, signal) {
+/**
+ * `changed` gets the newest update of each slot in a batch, and `amended` those that left the value as it was.
+ * `reload` means that some may have been missed.
+ */
+export function listen({ changed, amended, reload }, signal) {
   live.addEventListener("changed", (event) => changed(event.detail), { signal });
+  live.addEventListener("amended", (event) => amended?.(event.detail), { signal });
   live.addEventListener("reload", reload, { signal });
 }
 
@@ -37,7 +41,9 @@ export async function follow(showConnected) {
 
 // EventSource cannot send a token in a header.
 async function read(stop, showConnected) {
-  const response = await request("GET", "updates", { query: { scope: "space" }, signal: stop.signal });
+  // Only a replica hears of amendments, such as a fact that is found to be standing.
+  const query = { scope: "space", replica: true };
+  const response = await request("GET", "updates", { query, signal: stop.signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   showConnected(true);
   live.dispatchEvent(new Event("reload"));
@@ -58,11 +64,13 @@ function hear(update) {
   if (update.kind === "reload") live.dispatchEvent(new Event("reload"));
   if (!update.fact) return;
   if (!batch.size) setTimeout(announce, BATCH_MS);
+  const isNews = update.kind === "amended" && batch.get(update.fact.slot)?.kind === "fact";
   batch.delete(update.fact.slot);
-  batch.set(update.fact.slot, update);
+  batch.set(update.fact.slot, isNews ? { ...update, kind: "fact" } : update);
 }
 
 function announce() {
-  live.dispatchEvent(new CustomEvent("changed", { detail: [...batch.values()] }));
+  const events = Map.groupBy(batch.values(), ({ kind }) => (kind === "amended" ? kind : "changed"));
+  for (const [name, detail] of events) live.dispatchEvent(new CustomEvent(name, { detail }));
   batch.clear();
 }

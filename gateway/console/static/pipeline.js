@@ -15,16 +15,22 @@ const JOBS = {
   filter: "Drops noise",
   extract: "Finds the claims",
   resolve: "Settles the facts",
-  index: "Embeds for search",
+  index: "Embeds and classifies",
   commands: "Writes from tools",
   tiers: "Promotes what is read",
-  jobs: "Expiry and demotion",
+  jobs: "Expiry, demotion and backfills",
+};
+const BACKFILLS = {
+  turns: "Making old messages searchable",
+  dates: "Reading the dates in old facts",
+  embed: "Embedding and classifying old facts",
 };
 
 export function pipeline(signal) {
   const trouble = new Trouble();
   const stages = el("section", { class: "stages", "aria-label": "Stages" }, empty("Loading…"));
   const figures = el("section", { class: "figures", "aria-label": "This space" });
+  const backfills = el("p", { class: "notice", "aria-label": "Backfills" });
   const lags = new Map();
   const failedLink = el("a", { href: "#failures" }, "Failed messages");
 
@@ -36,6 +42,7 @@ export function pipeline(signal) {
         .filter(({ name }) => MESSAGE_PATH.includes(name) === onPath)
         .map((stage) => stageCard(stage, lags.get(stage.name)));
     fill(stages, el("ol", { class: "path" }, cards(true)), el("ul", { class: "aside" }, cards(false)));
+    fill(backfills, status.backfills.map(backfill));
     const focused = document.activeElement === failedLink;
     fill(figures, spaceFigures(status, failedLink));
     if (focused) failedLink.focus({ preventScroll: true });
@@ -53,8 +60,10 @@ export function pipeline(signal) {
 
   visible().then(poll);
   const summary = "From a message to a fact that every agent knows. All spaces share these stages.";
-  return [heading("Pipeline", summary), trouble.node, stages, figures, recentChanges(signal)];
+  return [heading("Pipeline", summary), trouble.node, stages, figures, backfills, recentChanges(signal)];
 }
+
+const backfill = ({ name, done, total }) => `${BACKFILLS[name] ?? name}: ${count(done)} of ${count(total)}. `;
 
 function health(stage) {
   if (!stage.consumers) return ["bad", "No worker"];

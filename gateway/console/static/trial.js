@@ -8,7 +8,7 @@ import { plural, words } from "./format.js";
 const VERDICTS = {
   stored: ["good", "Stored"],
   noise: ["", "Dropped as noise"],
-  no_facts: ["", "No facts in it"],
+  no_facts: ["", "Kept as a turn, with no facts"],
   pending: ["warn", "Accepted, but not settled yet. See the pipeline"],
   failed: ["bad", "Failed"],
 };
@@ -57,12 +57,18 @@ function sayCard(place, afterwards) {
     { rows: 2, required: true, dir: "auto" },
     "My meeting with Acme was moved to Thursday",
   );
+  const role = el(
+    "select",
+    {},
+    el("option", { value: "user" }, "the person"),
+    el("option", { value: "assistant" }, "the assistant"),
+  );
   const result = el("div", { class: "stack", role: "status" });
 
   async function say() {
     fill(result, el("p", { class: "muted" }, "Sending…"));
     const started = performance.now();
-    const sent = post("messages", { ...place.read(), text: text.value }, { wait: true });
+    const sent = post("messages", { ...place.read(), text: text.value, role: role.value }, { wait: true });
     const [receipt] = (await sent.finally(() => fill(result))).receipts;
     const [level, verdict] = VERDICTS[receipt.status];
     const took = el("span", { class: "muted small" }, `${Math.round(performance.now() - started)} ms`);
@@ -76,7 +82,8 @@ function sayCard(place, afterwards) {
   }
 
   const send = el("button", { class: "primary" }, "Say it");
-  return card("Say", () => trouble.once(say), place.node, field("Message", text), send, trouble.node, result);
+  const fields = [place.node, field("Message", text), field("Said by", role)];
+  return card("Say", () => trouble.once(say), fields, send, trouble.node, result);
 }
 
 function askCard(place) {
@@ -87,13 +94,11 @@ function askCard(place) {
   const ask = () =>
     trouble.once(async () => {
       fill(result);
-      const { text, facts } = await post("context", { ...place.read(), query: query.value });
+      const { text, facts, turns } = await post("context", { ...place.read(), query: query.value });
       const why =
-        "Nothing that may be seen from here bears on the question. A direct chat is private to its person.";
-      const block = [
-        el("p", { class: "muted small" }, `The agent is given ${plural(facts.length, "fact")}:`),
-        el("pre", {}, text),
-      ];
+        "Nothing that may be seen from here is standing or bears on the question. A direct chat is private to its person.";
+      const given = `${plural(facts.length, "fact")} and ${plural(turns.length, "turn")}`;
+      const block = [el("p", { class: "muted small" }, `The agent is given ${given}:`), el("pre", {}, text)];
       fill(result, text ? block : empty("No context", why));
     });
 
