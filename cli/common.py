@@ -2,12 +2,13 @@
 
 import argparse
 from collections.abc import Callable
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import msgspec
 
 from factbus import _wire as wire
-from factbus.models import Fact, Place, Placed
+from factbus.models import Fact, Place, Placed, When
 
 if TYPE_CHECKING:
     from factbus import Client
@@ -62,7 +63,32 @@ def as_text(value: Any) -> str:
 
 def fact_line(fact: Fact) -> str:
     said = fact.text if fact.kind == "note" else f"{fact.category} / {fact.key} = {as_text(fact.value)}"
-    return f"{said}  (v{fact.version}, {fact.audience}, {fact.source}, {fact.at:%Y-%m-%d %H:%M %Z}, id {fact.id})"
+    details = [
+        f"v{fact.version}",
+        fact.audience,
+        fact.standing and "standing",
+        fact.when and f"about {_days(fact.when)}",
+        fact.source,
+        f"{fact.at:%Y-%m-%d %H:%M %Z}",
+        f"id {fact.id}",
+    ]
+    return f"{said}  ({', '.join(filter(None, details))})"
+
+
+def _days(when: When) -> str:
+    first, last = when.start.date(), (when.end - timedelta(seconds=1)).date()
+    return f"{first} to {last}" if last > first else str(first)
+
+
+def local_time(typed: str) -> datetime:
+    """A date, or a time with no zone, is taken in this machine's zone."""
+    try:
+        at = datetime.fromisoformat(typed)
+        return at if at.tzinfo else at.astimezone()
+    except (ValueError, OverflowError):
+        raise argparse.ArgumentTypeError(
+            "give a date or a time, such as 2026-03-06 or 2026-03-06T09:00+01:00"
+        ) from None
 
 
 def table(rows: list[list[Any]]) -> str:

@@ -38,6 +38,7 @@ def demo(_: argparse.Namespace) -> None:
             _known_everywhere(client, updates)
             _only_the_current_form(client, updates)
             _noise_reaches_nobody(client, updates)
+        _what_bears_on_the_turn(client)
     print("\nAll of it happened. `factbus up` runs your own.")
 
 
@@ -65,6 +66,16 @@ def _noise_reaches_nobody(client: "Client", updates: "BlockingSubscription") -> 
         _expect(receipt.status == "noise", f"{text} is noise")
     # Updates come in order, so hearing this one next shows that the noise reached nobody.
     _say_and_hear(client, updates, "I'm allergic to peanuts", WHATSAPP, "peanuts")
+
+
+def _what_bears_on_the_turn(client: "Client") -> None:
+    print("\n4. What always matters comes unasked, and a plan comes by its date, with its follow-up")
+    _expect("peanuts" in _ask(client, "Order me a pad thai", SLACK), "the allergy is in every context")
+    for text in ("Booked a table at Orso for 6 tomorrow", "make that 8"):
+        print(f'  {WHATSAPP.handle} says "{text}"')
+        client.say(text, WHATSAPP, wait=True)
+    block = _ask(client, "What do I have tomorrow?", SLACK)
+    _expect("Orso" in block and "make that 8" in block, "tomorrow's booking comes with its correction")
 
 
 def _say_and_hear(

@@ -7,7 +7,18 @@ from typing import get_args
 import msgspec
 
 from cli.commands.tools import json_or_text
-from cli.common import Commands, as_text, command, connect, fact_line, place_of, show, with_json, with_place
+from cli.common import (
+    Commands,
+    as_text,
+    command,
+    connect,
+    fact_line,
+    local_time,
+    place_of,
+    show,
+    with_json,
+    with_place,
+)
 from factbus import _wire as wire
 from factbus.models import Part, Update
 
@@ -16,7 +27,7 @@ def register(commands: Commands) -> None:
     parser = with_json(with_place(command(commands, "say", say), required=True))
     parser.add_argument("text")
     parser.add_argument("--id", help="the channel's own id for the message")
-    parser.add_argument("--at", help="when it was said, in RFC 3339 with a zone")
+    parser.add_argument("--at", type=local_time, help="when it was said, such as 2026-03-06T09:00+01:00")
     parser.add_argument("--sender-name", help="shown before the speaker's facts in a group")
     parser.add_argument("--session", help="names the transcript that it is part of")
     parser.add_argument("--role", choices=["user", "assistant"], default="user", help="who said it")
@@ -24,8 +35,13 @@ def register(commands: Commands) -> None:
 
     parser = with_json(with_place(command(commands, "context", context)))
     parser.add_argument("query", nargs="?", help="needless with `--include standing`")
-    parser.add_argument("--at", help="the time of the question, in RFC 3339 with a zone")
-    parser.add_argument("--include", action="append", choices=get_args(Part), help="only this part")
+    parser.add_argument("--at", type=local_time, help="the date or time of the question (default now)")
+    parser.add_argument(
+        "--include",
+        action="append",
+        choices=get_args(Part),
+        help="only what bears on any turn, or only what bears on this query (default both)",
+    )
     parser.add_argument("--session", help="leave out what was learned in this session")
     parser.add_argument("--budget", type=int, help="the most tokens to spend (default 600)")
 
@@ -97,7 +113,7 @@ def watch(arguments: argparse.Namespace) -> None:
 
 
 def correct(arguments: argparse.Namespace) -> None:
-    """give one fact or note a new value"""
+    """give one fact or note a new value, or say whether it is standing"""
     with connect() as client:
         reply = client.correct(
             arguments.id,

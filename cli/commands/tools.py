@@ -6,7 +6,18 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
-from cli.common import Commands, as_text, command, connect, fact_line, place_of, show, with_json, with_place
+from cli.common import (
+    Commands,
+    as_text,
+    command,
+    connect,
+    fact_line,
+    local_time,
+    place_of,
+    show,
+    with_json,
+    with_place,
+)
 from factbus import tools
 from factbus.models import InboxMessage, Place
 
@@ -62,6 +73,8 @@ def _add(parser: argparse.ArgumentParser, field: inspect.Field, *, positional: b
             options["choices"] = kind.values
         case inspect.ListType():
             options["nargs"] = "+"
+        case inspect.DateTimeType():
+            options["type"] = local_time
         case inspect.AnyType():
             options["type"] = json_or_text
     if positional and not field.required:

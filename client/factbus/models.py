@@ -152,7 +152,7 @@ class FactPage(Struct):
 
 
 class ContextRequest(Placed, kw_only=True):
-    """Get what is known that bears on a question, as a block for the prompt."""
+    """Get what is known about the user and what bears on a question, past talk included, as a block of text."""
 
     query: Annotated[Text | None, Meta(description="The question, or the turn to be answered.")] = None
     session: Id | None = None

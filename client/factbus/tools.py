@@ -71,7 +71,10 @@ class Search(Placed, kw_only=True):
     tier: Annotated[Tier | None, Meta(description="Only facts in this tier.")] = None
     category: Annotated[Name | None, Meta(description="Only facts of this category.")] = None
     since: Annotated[
-        Time | None, Meta(description="Only facts about, or else said at, this time or later (RFC 3339).")
+        Time | None,
+        Meta(
+            description="Only facts about, or else said at, this time or later, such as 2026-03-06T00:00:00+01:00."
+        ),
     ] = None
     until: Annotated[Time | None, Meta(description="The same, for before this time.")] = None
     limit: Annotated[int, Meta(ge=1, le=1000, description="The most facts to return.")] = 10

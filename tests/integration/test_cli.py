@@ -43,6 +43,34 @@ def test_a_person_says_links_watches_and_asks(space):
     assert "Tromsø" in output(space, "context", "Where do I live?", *ADA, token=token)
 
 
+def test_the_context_and_the_facts_show_what_is_standing_and_which_days_are_meant(space):
+    output(space, "say", "the roofer comes on Friday", "--at", "2026-03-04T12:00+01:00", *ADA)
+    output(space, "say", "I recommend slate tiles", "--role", "assistant", *ADA)
+    plate = output(space, "remember", "car", "plate", "KL 204", "--standing", *ADA)
+    assert "person, standing," in plate
+    assert "about 2026-03-06," in output(space, "search", "roofer", "--since", "2026-03-05", *ADA)
+    assert output(space, "search", "roofer", "--since", "2026-03-09", *ADA) == "nothing is known\n"
+
+    def shown(*arguments):
+        block = output(space, "context", *arguments, *ADA)
+        return [word for word in ("KL 204", "roofer", "slate") if word in block]
+
+    tomorrow = ("What do I have tomorrow?", "--at", "2026-03-05T12:00+01:00")
+    assert shown(*tomorrow) == ["KL 204", "roofer"]
+    assert shown(*tomorrow, "--include", "relevant") == ["roofer"]
+    assert shown("--include", "standing") == ["KL 204"]
+    assert "slate" in shown("Which tiles did you recommend?")
+    output(space, "correct", plate.split()[-1].rstrip(")"), "--no-standing", *ADA)
+    assert shown("--include", "standing") == []
+    assert "such as 2026-03-06" in space.run("search", "roofer", "--since", "Friday").stderr
+
+
+def test_the_demo_shows_all_that_it_sets_out_to():
+    done = subprocess.run([FACTBUS, "demo"], env=clean_env(), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "Standing:" in done.stdout
+
+
 def test_every_tool_has_a_command(space):
     space.agent("tony")
     assert "= 1.10" in output(space, "remember", "project.iat", "version", "1.10", "--ttl", 600)

@@ -68,6 +68,7 @@ async def test_every_tool_works_at_the_tokens_place_and_nowhere_else(space, conn
         assert "private memory" in listed["factbus_remember"].description
         await use_every_tool(client)
         await check_refusals(client)
+        await use_the_standing_part_and_the_days(client)
     assert "Lisbon" in space.texts(ANA)
     assert (space.texts(BO), space.texts()) == ("user city: Oslo", "")
     assert [letter.message for letter in space.client.inbox()] == ["hello"]
@@ -90,6 +91,21 @@ async def use_every_tool(client):
     assert await answer(client, "forget", id=triple["id"]) == {"forgotten": True}
     await answer(client, "send", recipient="root", message="hello")
     assert await answer(client, "inbox", options={"unreadOnly": True}) == {"messages": []}
+
+
+async def use_the_standing_part_and_the_days(client):
+    written = await answer(client, "remember", category="car", key="plate", value="KL 204", standing=True)
+    assert written["fact"]["standing"]
+    assert "KL 204" in await answer(client, "context", query="capital of Peru")
+    assert "KL 204" not in await answer(client, "context", query="capital of Peru", include=["relevant"])
+    block = await answer(client, "context", include=["standing"])
+    assert ("KL 204" in block, "Acme" in block) == (True, False)
+    [meeting] = (await answer(client, "search", query="Acme", limit=1))["facts"]
+    start, end = meeting["when"]["start"], meeting["when"]["end"]
+    assert (await answer(client, "search", query="Acme", since=start, until=end))["facts"][0][
+        "id"
+    ] == meeting["id"]
+    assert (await answer(client, "search", query="Acme", since=end))["facts"] == []
 
 
 async def check_refusals(client):
