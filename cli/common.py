@@ -66,8 +66,8 @@ def fact_line(fact: Fact) -> str:
     details = [
         f"v{fact.version}",
         fact.audience,
-        fact.standing and "standing",
-        fact.when and f"about {_days(fact.when)}",
+        "standing" if fact.standing else "",
+        f"about {_days(fact.when)}" if fact.when else "",
         fact.source,
         f"{fact.at:%Y-%m-%d %H:%M %Z}",
         f"id {fact.id}",
