@@ -263,9 +263,12 @@ class _Run:
 
     async def _quiet(self):
         """Until all is settled and embedded, and every subscriber and cache has heard a last write."""
+        # A job that a fault cut short counts as running until rq's timeout, though it has been run again.
         while any(
             status.backlog
-            or any(stage.lag or stage.pending for stage in status.stages if stage.name != "index")
+            or any(
+                stage.lag or stage.pending for stage in status.stages if stage.name not in ("index", "jobs")
+            )
             for status in await self._statuses()
         ):
             await asyncio.sleep(0.1)
