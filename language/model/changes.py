@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 
 from msgspec import Struct, field
@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from factbus.models import SPEAKER
 from language.keywords import is_english, keywords
 from language.model.background import Known
-from language.model.grounding import Grounding, Refused
+from language.model.grounding import Grounding, Refused, is_negative, is_repeat
 from language.model.prompt import FIELDS, Shown
 from language.model.reply import Answer
 from language.model.wording import parts
@@ -78,10 +78,18 @@ class Changes:
         self.made: list[Known] = []
         self.ended: list[Known] = []
 
-    def apply(self, answer: Answer, numbered: Mapping[int, list[Known]]) -> None:
-        """`numbered` gives the facts behind each number that the model may cite."""
+    def apply(
+        self, answer: Answer, numbered: Mapping[int, list[Known]], doubted: Collection[int] = ()
+    ) -> None:
+        """`numbered` gives the facts behind each number that the model may cite, and `doubted` the numbers
+        that a second call did not confirm as outdated.
+        """
         findings = self._findings
-        outdated, forgotten = (self._cited(numbers, numbered) for numbers in (answer.outdated, answer.forget))
+        cited, forgotten = (self._cited(numbers, numbered) for numbers in (answer.outdated, answer.forget))
+        staying = self._cited(list(doubted), numbered)
+        staying += (fact for fact in cited if any(is_repeat(one.text, fact) for one in answer.facts))
+        outdated = [fact for fact in cited if fact not in staying]
+        findings.refused.update(["to retire a fact that may still be true"] * (len(cited) - len(outdated)))
         grounding, drafts = Grounding(self._turn, self._shown, outdated, findings.changed), []
         for place, proposal in enumerate(answer.facts):
             with findings.noting_refusals():
@@ -98,7 +106,7 @@ class Changes:
                 placed += self._end(fact, [one for one in drafts if one not in placed])
         for draft in drafts:
             if draft not in placed:
-                self._keep_beside(draft)
+                self._keep_beside(draft, cited)
             self._add(draft)
 
     def _cited(self, numbers: list[int], numbered: Mapping[int, list[Known]]) -> list[Known]:
@@ -163,8 +171,12 @@ class Changes:
             and any(keywords(one) & keywords(fact.text) for one in before[-1:])
         )
 
-    def _keep_beside(self, draft: Draft) -> None:
+    def _keep_beside(self, draft: Draft, cited: list[Known]) -> None:
         """Only a number replaces a fact. Sharing its key does not."""
+        for fact in self._shown.known:
+            differs = fact in cited or is_negative(fact.text) != is_negative(draft.text)
+            if differs and alike(fact.value, draft.value) and not is_repeat(draft.text, fact):
+                draft.value = draft.text  # or "I left Toronto" would count as a repeat of "I live in Toronto"
         owner = self._owner if draft.own else None
         made = (
             one

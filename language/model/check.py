@@ -64,10 +64,11 @@ def build(fact: Known, turn: Said, shown: Shown) -> Prompt:
     return Prompt([*messages, _turn("user", asked)], _SCHEMA, _REPLY_TOKENS)
 
 
-def confirms(content: str) -> bool:
-    """Raises `Unusable`. "My job" is not ended by "my daily tasks", whatever the verdict."""
+def confirms(content: str, fact: Known, turn: Said) -> bool:
+    """Raises `Unusable`. The verdict counts only if the two share a word, or the model's names for them do."""
     reply = read(content, _Verdict)
-    return reply.verdict == _ENDS and bool(keywords(reply.first) & keywords(reply.second))
+    pairs = (reply.first, reply.second), (fact.text, turn.text)
+    return reply.verdict == _ENDS and any(keywords(first) & keywords(second) for first, second in pairs)
 
 
 def _turn(role: str, content: object) -> dict[str, str]:

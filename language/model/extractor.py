@@ -98,19 +98,18 @@ class _Job:
         numbered = {number: [fact] for number, fact in enumerate(shown.known, 1)}
         ids = range(len(numbered) + 1, len(numbered) + len(batch) + 1)
         for id, piece, answer in zip(ids, batch, reply.parse(content, ids), strict=True):
-            for number in dict.fromkeys(answer.outdated):
-                if numbered.get(number) and not await self._confirms(numbered[number], piece.turn, shown):
-                    piece.findings.refused["to retire a fact that may still be true"] += 1
-                    answer.outdated = [one for one in answer.outdated if one != number]
+            cited = (number for number in dict.fromkeys(answer.outdated) if numbered.get(number))
+            doubted = [one for one in cited if not await self._confirms(numbered[one], piece.turn, shown)]
             changes = Changes(piece.turn, shown, piece.findings, self._holder)
-            changes.apply(answer, numbered)
+            changes.apply(answer, numbered, doubted)
             numbered[id] = changes.made
             self._made += changes.made
             self._ended += changes.ended
 
     async def _confirms(self, cited: list[Known], turn: Said, shown: prompt.Shown) -> bool:
+        fact = likeliest(cited, turn)
         try:
-            return check.confirms(await self._complete(check.build(likeliest(cited, turn), turn, shown)))
+            return check.confirms(await self._complete(check.build(fact, turn, shown)), fact, turn)
         except Unusable:
             return False
 

@@ -38,6 +38,14 @@ class Refused(Exception):
     """Why something that the model proposed is not done. It is fit for a receipt."""
 
 
+def is_negative(text: str) -> bool:
+    return _NOT.search(text) is not None
+
+
+def is_repeat(text: str | None, fact: Known) -> bool:
+    return squash(text or "") == squash(fact.text)
+
+
 class Grounding:
     """Checks proposals against one message. `changes` counts what was kept in another form than proposed."""
 
@@ -70,6 +78,8 @@ class Grounding:
         clause = self._clause(f"{value} {text}")
         faithful = self._is_faithful(text, f"{category} {key}", clause, value)
         if not self._heard.supports(_DATE.sub(" ", value)):
+            if any(is_repeat(text, fact) for fact in self._shown.known):
+                raise Refused("a fact that is not in the message")
             if not faithful or any(map(str.isdecimal, self._heard.missing(_DATE.sub(" ", value)))):
                 raise Refused("a value that is not in the message")
             self._changes["a value to its sentence"] += 1
@@ -131,7 +141,7 @@ class Grounding:
         undated = _DATE.sub(" ", text)
         if not squash(undated) or len(text) > _MAX_VALUE or self._is_stale(text, value):
             return False
-        if _NOT.search(clause) and not _NOT.search(text) and keywords(text) >= keywords(clause):
+        if is_negative(clause) and not is_negative(text) and keywords(text) >= keywords(clause):
             return False  # it says all that the clause does, but for its "not"
         known = " ".join(fact.text for fact in self._shown.known)
         new = [word for word in self._heard.missing(undated) if not Wording(f"{known} {name}").has(word)]

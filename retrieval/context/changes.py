@@ -112,9 +112,11 @@ def _may_change(pool: Pool, old: int, new: int) -> bool:
 
 
 def _is_old_reply(pool: Pool, old: int, new: int) -> bool:
-    """An assistant's turn from before a fact got a new value most likely repeats the old one."""
+    """An assistant's turn on a fact's subject, from before it got a new value, most likely repeats the old one."""
     fact = pool.item(new).fact
-    return pool.item(old).sort == "assistant" and fact is not None and fact.supersedes is not None
+    if pool.item(old).sort != "assistant" or fact is None or fact.supersedes is None:
+        return False
+    return not set(pool.keywords(old)).isdisjoint(pool.keywords(new))
 
 
 def _may_be_left_out(pool: Pool, old: int, new: int) -> bool:

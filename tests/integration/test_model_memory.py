@@ -138,7 +138,7 @@ def test_an_older_message_that_arrives_late_does_not_come_back(
     assert model.checks[-1] == {"before": old, "later": current}
 
 
-@pytest.mark.parametrize("reply", [verdict("adds"), verdict("ends", "my choir", "my band"), "ends?", ""])
+@pytest.mark.parametrize("reply", [verdict("adds"), "ends?", ""])
 def test_both_stay_unless_a_second_call_confirms_the_retirement(space, model, reply):
     model.check = lambda asked: reply
     space.say(CHOIR, ADA, at=LAST_WEEK)
@@ -146,6 +146,17 @@ def test_both_stay_unless_a_second_call_confirms_the_retirement(space, model, re
     assert "may still be true" in space.say(BAND, ADA).reason
     assert list(model.checks[-1].values()) == [CHOIR, "Which band?", BAND]
     assert space.texts(ADA) == f"{CHOIR} | I sing with the Quayside band"
+
+
+def test_a_verdict_counts_only_for_two_statements_that_are_named_or_worded_alike(space, model, script):
+    said = "joined the Quayside band"
+    script[said] = SCRIPT[BAND]
+    model.check = lambda asked: verdict("ends", "my choir", "my evenings")
+    space.say(CHOIR, ADA, at=LAST_WEEK)
+    space.say(said, ADA, at=YESTERDAY)
+    assert CHOIR in space.texts(ADA)
+    space.say(BAND, ADA)
+    assert CHOIR not in space.texts(ADA)
 
 
 def test_a_member_cannot_retire_anothers_own_fact(space):

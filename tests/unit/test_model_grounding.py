@@ -26,12 +26,12 @@ def fact(key, value, text, kind="value", at=BEFORE, category="user", **fields):
 OSLO = fact("city", "Oslo", "I live in Oslo")
 
 
-def carry_out(said, answer, known=(), earlier=(), **turn):
+def carry_out(said, answer, known=(), earlier=(), doubted=(), **turn):
     turn = Said(said, AT, "slack:A", "Ana", **turn)
     shown, findings = prompt.choose([turn], known, earlier), Findings()
     holders = {(one.category, one.key, one.owner): one for one in known}
     numbered = {number: [one] for number, one in enumerate(shown.known, 1)}
-    Changes(turn, shown, findings, lambda *slot: holders.get(slot)).apply(answer, numbered)
+    Changes(turn, shown, findings, lambda *slot: holders.get(slot)).apply(answer, numbered, doubted)
     return findings.extraction(said)
 
 
@@ -134,6 +134,18 @@ def test_a_fact_is_not_filed_under_a_look_alike():
 )
 def test_a_key_holds_one_value_only_if_the_model_says_so_of_a_real_key(key, single, kind):
     assert kept("I like Lima", key=key, value="Lima", single=single).kind == kind
+
+
+@pytest.mark.parametrize(("said", "cited"), [("I left Oslo", [1]), ("I don't live in Oslo", [])])
+def test_an_ending_that_retires_nothing_is_not_taken_for_a_repeat(said, cited):
+    answer = Answer([Proposal("me", "city", "Oslo", said, single=True)], cited)
+    [draft] = carry_out(said, answer, [OSLO], doubted=cited).drafts
+    assert (draft.kind, draft.value, draft.retract) == ("member", said, False)
+
+
+def test_a_shown_fact_that_the_model_merely_copies_is_neither_said_again_nor_retired():
+    found = check("I live for Fridays", [OSLO], [1], key="city", value="Oslo", text=OSLO.text)
+    assert found.drafts == []
 
 
 def test_a_new_key_is_spelled_as_the_built_in_extractor_spells_it():

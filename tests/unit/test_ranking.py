@@ -5,8 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
+from factbus.models import Turn
 from retrieval.index import Index
-from tests.unit.items import NOW, index_of, keyed, note, reading, relevant, searched, unit
+from retrieval.items import Item
+from tests.unit.items import NOW, context_of, index_of, keyed, note, reading, relevant, searched, unit
 
 
 def found(index, query, vector=None, rank=searched, **options):
@@ -240,3 +242,11 @@ def test_memory_stays_bounded_under_churn():
 def test_the_question_at_the_end_of_a_long_turn_counts():
     query = "lorem ipsum " * 5000 + "where is the kayak?"
     assert found(index_of(note("the kayak is in the shed")), query) == ["the kayak is in the shed"]
+
+
+@pytest.mark.parametrize(("newer", "shown"), [("locker", False), ("badge", True)])
+def test_an_assistants_turn_is_left_out_only_for_a_new_value_of_what_it_spoke_of(newer, shown):
+    text = "Your locker is number 41"
+    turn = Turn(receipt="r", channel="slack", sender="a", role="assistant", at=NOW - timedelta(2), text=text)
+    index = index_of(Item("r", turn, text, "assistant"), keyed("user", newer, "77", supersedes="older"))
+    assert (text in context_of([index], "locker number 41").text) == shown
