@@ -45,7 +45,7 @@ class Candidate(Struct, omit_defaults=True):
         message, at = self.message, said_at(self.message)
         at = at.astimezone(zone) if zone else at
         handle, in_group = message.place.handle, message.group is not None
-        return Said(message.text or "", at, handle, message.sender_name, in_group, self.before)
+        return Said(message.text or "", at, handle, message.sender_name, in_group, self.before, self.receipt)
 
     def outcome(self, status: Status, reason: str | None, drafts: list[Draft] | None = None) -> "Outcome":
         return Outcome(self.receipt, self, status, reason, drafts or [])

@@ -46,7 +46,7 @@ class Claim(Struct, kw_only=True, omit_defaults=True):
     source: str
     speaker: str | None = None
     asker: str | None = None  # the key of another speaker, whose question it takes words from
-    borrowed: list[str] = []  # the receipts of the earlier turns that a model took its words from
+    borrowed: list[str] = []  # the earlier turns and facts that a model took its words from
     session: str | None = None
     receipt: str | None = None  # None when a tool call made it
     message: str | None = None
@@ -109,7 +109,7 @@ def claims_of(
             speaker=(message.sender_name or place.sender) if place.group else None,
             asker=question.asker
             if question and borrows(f"{draft.category} {draft.text}", message, question.text)
-            else draft.asker,
+            else None,
             session=message.session,
             receipt=receipt,
             message=message.id,

@@ -14,6 +14,9 @@ NOTE = "note"
 BORROWED_WITHIN = timedelta(days=1)
 """A model is shown no turn from longer before a message than this."""
 
+OF_FACT = "fact:"
+"""In `borrowed`, it starts a fact's id. Any other entry is a turn's receipt."""
+
 
 class Said(Struct, omit_defaults=True):
     """A masked message, as the filter and the extractors see it."""
@@ -24,6 +27,7 @@ class Said(Struct, omit_defaults=True):
     name: str | None = None
     in_group: bool = False
     before: str | None = None  # the chat's previous turn, when it was a question or the assistant's
+    receipt: str = ""
 
 
 class Draft(Struct, omit_defaults=True):
@@ -48,8 +52,7 @@ class Draft(Struct, omit_defaults=True):
     item: str | None = None  # names a member's or note's slot, so that a retraction need not repeat its words
     periods: list[Period] = []
     search_words: str | None = None  # in English
-    borrowed: list[str] = []  # the receipts of the earlier turns that it takes words from
-    asker: str | None = None  # the key of the other person whose words it takes
+    borrowed: list[str] = []  # the earlier turns and facts that it takes words from
 
 
 class Extraction(Struct):

@@ -26,12 +26,23 @@ KEYWORDS = 0.4  # for holding all of the topic's keywords
 POINTED_AT = 0.15  # for being the last thing said, or from the day that the request names
 MEANT = 0.32
 ALSO_MEANT = 0.85  # this share of the best, for further statements on the topic
+REWORDED = 0.65  # the same statement in other words
 CONTINUES = 0.45
 LEANS = 0.4  # the least probability that a sentence leans on the one before
 JUST_SAID = 3600  # seconds
 SAME_TELLING = 600
 
-_SPEAKER_FORGETS = re.compile(r"\b(?:I|we)(?:['’]\w+)? (?:(?!said)\w+ )?forg[eo]t", re.IGNORECASE)
+# A request is an order or a polite question. In these, somebody else erases, has erased, or is quoted.
+_ERASES = r"(?:forg[eo]t|delet|eras|wip|remov)"
+_NOT_ASKED = re.compile(
+    rf"""\b(?:I|we)(?:['’]\w+)?\ (?:(?!said)\w+\ )?forg[eo]t
+    |\b(?:he|she|they|me\ to|him\ to|her\ to)\ {_ERASES}
+    |\b(?:did|do|does|have|why|how|if|when)(?:n['’]?t)?\ (?:\w+\ )?(?:you|u)\ (?:\w+\ ){{0,2}}{_ERASES}
+    |(?:^|[,;:]\ )(?:you|u)(?:['’]\w+)?\ (?!can|could|may|should|must|need|have\ to|better)(?:\w+\ ){{0,2}}{_ERASES}
+    |\w\W*\ ["“](?:\w+\ )?{_ERASES}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_EVERYTHING = re.compile(r"\b(?:everything|all|todo|tudo|alles|tout|tutto)\b|所有|一切", re.IGNORECASE)
 
 
 def asks_to_forget(text: str, reading: Reading) -> bool:
@@ -44,7 +55,7 @@ def asks_to_forget(text: str, reading: Reading) -> bool:
 
 def _least_chance(sentence: str) -> float:
     found = set(cues(sentence))
-    if "keeps" in found or _SPEAKER_FORGETS.search(sentence):
+    if "keeps" in found or _NOT_ASKED.search(sentence):
         return math.inf
     return WITHOUT_CUES if "erase" not in found else WITH_BOTH if "told" in found else WITH_ERASE
 
@@ -78,12 +89,18 @@ def meant(pool: Pool, request: Item, topic: str, vector: Vector | None) -> list[
     if topic:
         evidence = Evidence(pool, own, Question(topic, vector, request.at))
         coverage = evidence.coverage
-        strength = (strength + np.nan_to_num(evidence.cosines) + KEYWORDS * coverage) * own
+        on_topic = (np.nan_to_num(evidence.cosines) + KEYWORDS * coverage) * own
+        # Being the last thing said counts only if nothing is plainly on the topic.
+        strength = on_topic if on_topic.max() >= MEANT and not periods else on_topic + strength * own
     if strength.max() >= MEANT:
         # "Drew's brother" is not everything about Drew.
         chosen = (strength >= max(MEANT, ALSO_MEANT * strength.max())) & (
             coverage >= coverage[strength.argmax()]
         )
+        rows = np.flatnonzero(own)
+        chosen[rows] |= pool.vectors(rows) @ pool.vectors(np.array([strength.argmax()]))[0] >= REWORDED
+    elif _EVERYTHING.search(request.words) and not (periods or "pointing" in cues(request.words)):
+        return []  # that is an erasure; hiding the last message and the request would only look like one
     elif len(keywords(topic)) <= 1:
         # Whatever word is left is more likely part of the asking, as in "forget that last bit".
         chosen = (

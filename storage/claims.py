@@ -1,6 +1,6 @@
 """Claims, filed by home and topic."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable
 
 import msgspec
 
@@ -8,22 +8,32 @@ from memory.audiences import chat_key, place_keys
 from memory.claims import Claim
 from memory.messages import StoredMessage
 from storage.database import Space, Transaction
-from storage.params import as_columns, as_json
+from storage.params import as_array, as_columns, as_json
 
 _decode = msgspec.json.Decoder(Claim).decode
 
 
 async def add(transaction: Transaction, claims: Iterable[Claim]) -> None:
     rows = [
-        (claim.home, claim.topic, claim.id, *place_keys(claim.place), claim.asker, as_json(claim))
+        (
+            claim.home,
+            claim.topic,
+            claim.id,
+            *place_keys(claim.place),
+            claim.asker,
+            as_json(claim),
+            " ".join(claim.borrowed),
+        )
         for claim in claims
     ]
     await transaction.change(
         """INSERT INTO factbus.claims
-           SELECT %(space)s, * FROM unnest(%(home)s::text[], %(topic)s::text[], %(id)s::text[],
-                                           %(speaker)s::text[], %(chat)s::text[], %(asker)s::text[], %(body)s::json[])
+           SELECT %(space)s, home, topic, id, speaker, chat, asker, body, string_to_array(nullif(borrowed, ''), ' ')
+           FROM unnest(%(home)s::text[], %(topic)s::text[], %(id)s::text[], %(speaker)s::text[], %(chat)s::text[],
+                       %(asker)s::text[], %(body)s::json[], %(borrowed)s::text[])
+               AS new (home, topic, id, speaker, chat, asker, body, borrowed)
            ON CONFLICT DO NOTHING""",
-        **as_columns("home topic id speaker chat asker body", rows),
+        **as_columns("home topic id speaker chat asker body borrowed", rows),
     )
 
 
@@ -89,6 +99,16 @@ async def of_messages(space: Space, stored: Iterable[StoredMessage]) -> list[Cla
         filed=as_json(filed),
     )
     return [_decode(body) for (body,) in found]
+
+
+async def borrowers(space: Space, sources: Collection[str]) -> list[str]:
+    """The receipts of the messages whose claims have words from these turns or facts."""
+    found = await space.rows(
+        """SELECT DISTINCT body->>'receipt' FROM factbus.claims
+           WHERE borrowed && %(sources)s::text[] AND space = %(space)s""",
+        sources=as_array(sources),
+    )
+    return [receipt for (receipt,) in found]
 
 
 async def page(space: Space, after: list[str], limit: int) -> list[Claim]:

@@ -19,7 +19,7 @@ _TOMBSTONE: LiteralString = """
 _RECEIPT = {"status": erased("").status, "reason": erased("").reason}
 
 
-async def remove_messages(transaction: Transaction, keys: list[str]) -> int:
+async def remove_messages(transaction: Transaction, keys: list[str]) -> list[str]:
     found = await transaction.rows(
         f"""WITH erased AS ({_TOMBSTONE} WHERE ctid = ANY (ARRAY(
                 SELECT ctid FROM factbus.messages WHERE speaker = ANY (%(keys)s) AND space = %(space)s UNION
@@ -31,11 +31,11 @@ async def remove_messages(transaction: Transaction, keys: list[str]) -> int:
         keys=keys,
         **_RECEIPT,
     )
-    return len(found)
+    return [receipt for (receipt,) in found]
 
 
-async def remove_claims(transaction: Transaction, keys: list[str]) -> list[tuple[Place | None, str]]:
-    """Returns, for each claim, a place in its audience and its topic."""
+async def remove_claims(transaction: Transaction, keys: list[str]) -> list[tuple[Place | None, str, str]]:
+    """Returns, for each claim, a place in its audience, its topic and its id."""
     found = await transaction.rows(
         """DELETE FROM factbus.claims WHERE ctid = ANY (ARRAY(
                SELECT ctid FROM factbus.claims WHERE space = %(space)s AND home = ANY (%(keys)s) UNION
@@ -43,10 +43,10 @@ async def remove_claims(transaction: Transaction, keys: list[str]) -> list[tuple
                WHERE speaker = ANY (%(keys)s) AND space = %(space)s AND speaker <> home UNION
                SELECT ctid FROM factbus.claims WHERE asker = ANY (%(keys)s) AND space = %(space)s UNION
                SELECT ctid FROM factbus.claims WHERE chat = ANY (%(keys)s) AND space = %(space)s AND chat <> home))
-           RETURNING CASE WHEN home <> 'fleet' THEN (body->'place')::text END, topic""",
+           RETURNING CASE WHEN home <> 'fleet' THEN (body->'place')::text END, topic, id""",
         keys=keys,
     )
-    return [(place and msgspec.json.decode(place, type=Place), topic) for place, topic in found]
+    return [(place and msgspec.json.decode(place, type=Place), topic, id) for place, topic, id in found]
 
 
 async def blank_changes(transaction: Transaction, keys: list[str]) -> None:

@@ -40,6 +40,7 @@ class ModelDouble:
         self.facts = None  # text -> Drafts, or dicts in the reply's format; by default the built-in extractor
         self.reply = None  # request body -> the content, a whole web.Response, or None to answer as usual
         self.check = lambda asked: verdict("ends")  # the reply to each check of a retirement
+        self.purpose = "erase"  # and to each check of a request to forget
         self.requests = []  # bodies of chat requests, as they arrive
         self.checks = []  # what each of those checks asked; they are not among the `requests`
         self.embedding_requests = []
@@ -101,6 +102,8 @@ class ModelDouble:
 
     async def _chat(self, request):
         body = msgspec.json.decode(await request.read())
+        if "said" in sent(body):
+            return completion(json.dumps({"purpose": self.purpose}))
         if "before" in sent(body):
             self.checks += [sent(body)] * self._record
             return completion(self.check(sent(body)))

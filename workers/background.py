@@ -141,5 +141,4 @@ def _earlier(stored: StoredMessage) -> Earlier:
         said_at(message),
         None if by_assistant else handle,
         message.sender_name,
-        handle,
     )

@@ -13,7 +13,7 @@ from language.builtin.vocabulary import KEY_SPELLINGS, WORDS
 from language.dates import DAY
 from memory.drafts import Draft
 
-_PHONE = re.compile(r"\+?\(?\d[\d ().-]{2,22}\d\b")
+_PHONE = re.compile(r"\+?\(?\d[\d ().-]{4,22}\d\b")
 _EMAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
 _FIGURE = re.compile(r"(?:about |around )?[$€£¥#]?\d")
 _LONGEST_VALUE = 6  # words

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from language.builtin.subjects import Subject
 from language.builtin.verbs import ADVERBS, FORMS, VERBS
+from language.builtin.vocabulary import WORDS
 from language.words import lowered
 
 _JOINT = re.compile(
@@ -74,6 +75,8 @@ def clauses(sentence: str) -> list[Clause]:
         found.append(Clause(joint, before, elided))
         speaker = _SPEAKER.match(elided or without_lead_in(before))
         start, joint, elided = mark.end(), mark[0], "" if position else speaker[0] if speaker else "it"
+        if joint == ", " and not _JOINT.search(after) and after.split()[0] in WORDS["present"]:
+            elided = ""  # with no "and" to come, it may be an order: "I moved to Rome, come visit"
     return [*found, Clause(joint, sentence[start:], elided)]
 
 

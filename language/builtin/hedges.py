@@ -6,8 +6,8 @@ from language.builtin.vocabulary import WORDS
 from language.words import whole_words
 
 _CONDITION = re.compile(
-    r" (?:if(?! you (?:need|want|ever|have)| anyone | that helps)|unless|hypothetically|supposedly"
-    r"|allegedly|according to|not true"
+    r" (?:when(?:ever)? (?!i |we )|if(?! you (?:need|want|ever|have)| anyone | that helps)|unless"
+    r"|hypothetically|supposedly|allegedly|according to|not true"
     r"|yeah right|for example|in (?:my|the|a) (?:dream|story|novel|game))\b"
 )
 _CONDITIONAL_OPENINGS = ("when ", "once ", "say ", "e.g", ">", '"', "'")
@@ -21,6 +21,7 @@ _COPIED_LINE = re.compile(
     r"[\w.'@+-]{1,20}(?: [\w.'-]{1,20})?(?<! news)(?<! update): ",
     re.I | re.M,
 )
+_BEFORE_PASTED = re.compile(r"[:?][ \t]*\r?\n|^(?:dear|to whom) .{0,40}\n", re.I | re.M)
 _INTRODUCES_QUOTE = re.compile(
     r"\b(?:said|says|wrote|writes|translate|example|draft|template|story|quote|proofread|rewrite|email|message)\b"
     r"[^:]{0,40}:$|forwarded message|```",
@@ -31,6 +32,12 @@ _INTRODUCES_QUOTE = re.compile(
 def is_not_meant(message: str) -> bool:
     """Whether the message is a joke, or holds lines that were copied from a chat."""
     return bool(_JOKE.search(message.lower()) or (":" in message and _COPIED_LINE.search(message)))
+
+
+def own_part(message: str) -> int:
+    """How many characters come before pasted text, which follows a line that ends in a colon or a question."""
+    pasted = _BEFORE_PASTED.search(message)
+    return pasted.end() if pasted else len(message)
 
 
 def is_conditional(sentence: str) -> bool:

@@ -3,7 +3,7 @@
 from factbus.models import SPEAKER
 from language.builtin.answers import as_statement, is_answer
 from language.builtin.clauses import Clause, clauses, question_clauses, with_subject
-from language.builtin.hedges import introduces_quote, is_conditional, is_doubted, is_not_meant
+from language.builtin.hedges import introduces_quote, is_conditional, is_doubted, is_not_meant, own_part
 from language.builtin.notes import note, notes
 from language.builtin.rules import names_old_value, read_clause
 from language.builtin.statements import Statement
@@ -49,11 +49,12 @@ class _Reader:
 
     def read(self, text: str) -> list[Draft]:
         quoting, open_quote = is_not_meant(text), False
+        own = len(sentences(text[: own_part(text)])) if "\n" in text else _MOST_SENTENCES
         for number, sentence in enumerate(sentences(text)):
             plain = _plain(sentence)
             if len(plain) > _LONGEST_SENTENCE or number >= _MOST_SENTENCES or len(self.keyed) >= _MOST_KEYED:
                 self._keep(sentence, states=True)
-            elif quoting or open_quote or is_conditional(plain):
+            elif quoting or open_quote or number >= own or is_conditional(plain):
                 self._keep(sentence, _states(plain))
                 self.previous = None
             else:

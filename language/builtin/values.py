@@ -76,6 +76,8 @@ def is_partial(rest: str, value: str) -> bool:
 def items(phrase: str) -> list[str]:
     """The entries of a list of short, plain phrases; none if it is anything else."""
     entries = _SEPARATOR.split(phrase)
+    if phrase.endswith(f", {entries[-1]}") and " " in entries[-1]:
+        return []  # with no "and", the last may be a remark: "peanuts, order carefully"
     plain = all(0 < len(entry.split()) <= 4 and _is_plain(entry) for entry in entries)
     return entries if plain and len(entries) <= 8 else []
 

@@ -23,6 +23,7 @@ class Known(Struct):
     owner: str | None = None  # in a group, the handle whose own fact it is
     speaker: str | None = None  # in a group, the name of who said it
     search_words: str | None = None
+    receipt: str = ""  # of its message, until it is stored
     nearness: dict[str, float] = {}  # its cosine with each message, by the message's text
 
 
@@ -34,7 +35,6 @@ class Earlier(Struct):
     at: datetime
     speaker: str | None  # a handle, or None for the assistant
     name: str | None = None
-    addressee: str | None = None  # the handle that an assistant's turn was for
 
 
 class Background(Protocol):

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from msgspec import Struct, field
 
 from factbus.models import SPEAKER
-from language.keywords import is_english, keywords
+from language.keywords import keywords
 from language.model.background import Known
 from language.model.grounding import Grounding, Refused, is_negative, is_repeat
 from language.model.prompt import FIELDS, Shown
@@ -24,7 +24,7 @@ _MAX_FACTS = 100
 _NEAR = 0.3  # the cosine at which a message is about a fact, though they share no word
 _FEW_KEYWORDS = 3  # a message with no more, such as "scratch that", may mean the turn just before it
 _COVERED = 0.6  # the share of a sentence's keywords that facts must hold to stand for it
-_ERASING = re.compile(r"forg|delet|eras|remov|wipe|remember|memor|keep|stor|told|said|mention", re.I)
+_AND = re.compile(r" (?:and|&|y|e|et|und) |[和、]")
 
 Holder = Callable[[str, str, str | None], Known | None]
 
@@ -59,12 +59,7 @@ class Findings(Struct):
     def _rest(self, text: str) -> str | None:
         """A model only adds: what it passed over stays findable in the speaker's words."""
         held = keywords(" ".join(f"{one.text} {one.value}" for one in self.drafts if not one.retract))
-        left = [
-            sentence
-            for sentence in sentences(text)
-            if len((found := keywords(sentence)) - held) > max(1, (1 - _COVERED) * len(found))
-            and not small_talk(sentence)
-        ]
+        left = [one for one in sentences(text) if not (_is_covered(one, held) or small_talk(one))]
         return "\n".join(left) or None
 
 
@@ -121,7 +116,7 @@ class Changes:
     def _forget(self, fact: Known) -> None:
         if self._turn.in_group and fact.owner != self._owner:
             raise Refused("to forget what is not the speaker's own")
-        if not (fact.id and self._is_about(fact, [])) or not _may_ask_to_forget(self._turn.text):
+        if not (fact.id and self._is_about(fact, [])):
             raise Refused("to forget what the message does not ask to")
         self._findings.forget.append(fact.id)
         self.ended.append(fact)
@@ -195,8 +190,22 @@ class Changes:
         owner = self._owner if draft.own else None
         fields = draft.category, draft.key, draft.kind, draft.value, draft.text, self._turn.at
         self.made.append(
-            Known(*fields, owner=owner, speaker=self._turn.name, search_words=draft.search_words)
+            Known(
+                *fields,
+                owner=owner,
+                speaker=self._turn.name,
+                search_words=draft.search_words,
+                receipt=self._turn.receipt,
+            )
         )
+
+
+def _is_covered(sentence: str, held: set[str]) -> bool:
+    """Facts may reword a little of it, but not leave out all of it, or all that follows an "and"."""
+    found = keywords(sentence)
+    if len(found - held) > max(1, (1 - _COVERED) * len(found)):
+        return False
+    return all(held & part for part in map(keywords, _AND.split(sentence)) if part)
 
 
 def likeliest(facts: list[Known], turn: Said) -> Known:
@@ -213,8 +222,3 @@ def _topic(fact: Known | Draft) -> set[str]:
 
 
 _FIELD_NAMES = keywords(" ".join(FIELDS))
-
-
-def _may_ask_to_forget(text: str) -> bool:
-    """A change is no request to forget, whatever a small model says. Other languages are taken on trust."""
-    return not is_english(text) or _ERASING.search(text) is not None

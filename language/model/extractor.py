@@ -100,6 +100,9 @@ class _Job:
         for id, piece, answer in zip(ids, batch, reply.parse(content, ids), strict=True):
             cited = (number for number in dict.fromkeys(answer.outdated) if numbered.get(number))
             doubted = [one for one in cited if not await self._confirms(numbered[one], piece.turn, shown)]
+            if answer.forget and not await self._asks_to_forget(piece.turn):
+                piece.findings.refused["to forget what the message does not ask to"] += 1
+                answer.forget = []
             changes = Changes(piece.turn, shown, piece.findings, self._holder)
             changes.apply(answer, numbered, doubted)
             numbered[id] = changes.made
@@ -110,6 +113,12 @@ class _Job:
         fact = likeliest(cited, turn)
         try:
             return check.confirms(await self._complete(check.build(fact, turn, shown)), fact, turn)
+        except Unusable:
+            return False
+
+    async def _asks_to_forget(self, turn: Said) -> bool:
+        try:
+            return check.is_request(await self._complete(check.build_for_request(turn)))
         except Unusable:
             return False
 

@@ -11,19 +11,19 @@ from language.calendar.reader import read_periods
 from language.expiry import expiry
 from language.keywords import is_english, keywords
 from language.masking import MASK, mask, mask_value
-from language.model.background import Known
+from language.model.background import Earlier, Known
 from language.model.prompt import FIELDS, Shown
 from language.model.reply import Proposal, clean
 from language.model.wording import Wording, parts, squash
 from language.noise.smalltalk import small_talk
 from language.sentences import sentences
-from memory.audiences import handle_key
-from memory.drafts import Draft, Said
+from memory.drafts import OF_FACT, Draft, Said
 from memory.periods import Period
 
 _MAX_NAME = 256
 _MAX_VALUE = 2_000
 _MAX_SEARCH_WORDS = 80
+_MAX_LEAD = 80
 _NEW_WORDS = 3  # that a sentence may add, none of them a name or a number
 _SHORT_ANSWER = 4  # words
 _FURTHEST = timedelta(days=3_660)
@@ -31,6 +31,10 @@ _SELF = frozenset({SPEAKER, "i", "me", "my", "myself", "sender", "speaker", "we"
 _OWNED = re.compile(r"^(?:my|(?:user|sender|speaker)['’]s) ")
 _DATE = re.compile(r"\(?(?:[^\W\d]{3,12},? (?=\d{4}-[\d-]{5}\)))?\d{4}-\d\d-\d\d(?:T(?=\d))?\)?")
 _NOT = re.compile(r"(?i)n['’]t\b|\b(?:not|never|cannot)\b")
+_DENIED = re.compile(r"(?i)(?:n['’]t|\b(?:not|never|cannot))\b((?: \w+){1,3})")
+_FIRST_PERSON = re.compile(r"(?:I|My)\b")
+_SUBJECT = re.compile(r"(?i)((?:[\w-]+ ){1,3}?)(?:is|are|was|were|has|have)\b")
+_QUOTE_STARTS = re.compile(r":\s|[\"“«]")
 _CLAUSE_END = re.compile(r"(?<=[,;]) |(?<=[，；])| but ")
 
 
@@ -46,6 +50,16 @@ def is_repeat(text: str | None, fact: Known) -> bool:
     return squash(text or "") == squash(fact.text)
 
 
+def _turns_meaning(text: str, clause: str) -> bool:
+    """Whether the text adds a "not" to the clause, affirms what it denies, or drops whom it is about."""
+    if is_negative(text) and not is_negative(clause):
+        return True
+    if not is_negative(text) and any(keywords(denied) & keywords(text) for denied in _DENIED.findall(clause)):
+        return True
+    subject = _SUBJECT.match(clause)
+    return bool(subject and keywords(subject[1]) and not keywords(subject[1]) & keywords(text))
+
+
 class Grounding:
     """Checks proposals against one message. `changes` counts what was kept in another form than proposed."""
 
@@ -57,8 +71,7 @@ class Grounding:
         self._selves = _SELF | {normalise(shown.labels[turn.speaker]), normalise(turn.name or SPEAKER)}
         self._said = Wording(turn.text)
         self._earlier = [one.text for one in shown.earlier]
-        # The call's earlier messages, if they are this speaker's: theirs have no receipt here to record.
-        self._earlier += (one.text for one in shown.turns if one.at < turn.at and one.speaker == turn.speaker)
+        self._earlier += (one.text for one in shown.turns if one.at < turn.at)
         self._earlier += [turn.before or ""]
         self._heard = Wording(" ".join([turn.text, *self._earlier]))
 
@@ -88,16 +101,18 @@ class Grounding:
             self._changes["a sentence to the speaker's words"] += 1
             is_enough = Wording(clause).supports(_DATE.sub(" ", value)) and not self._is_stale(clause, value)
             text = clause if is_enough else f"{'My' if category == SPEAKER else category} {key}: {value}"
+        standing = bool(proposal.standing)
+        if lead := self._dropped_lead(text, value):
+            self._changes["a sentence to show that it was quoted"] += 1
+            text, standing = clause if lead in clause else f"{lead}: {clause}", False
         words = " ".join(proposal.words) if isinstance(proposal.words, list) else proposal.words
-        draft = Draft(
-            category, key, value, mask(text[:_MAX_VALUE]), own=own, standing=bool(proposal.standing)
-        )
+        draft = Draft(category, key, value, mask(text[:_MAX_VALUE]), own=own, standing=standing)
         # Linking two handles brings equal keys together, where only the newest single value stays.
         draft.kind = "value" if proposal.single and key not in FIELDS else "member"
         draft.relates = value.istitle() and value.count(" ") < 4 and not any(map(str.isdigit, value))
         draft.search_words = mask(clean(words))[:_MAX_SEARCH_WORDS] or None
         draft.periods, draft.expires_at = self._periods(proposal.when, clause), expiry(clause, self._turn.at)
-        self._note_borrowed(draft)
+        draft.borrowed = self._borrowed(draft)
         return draft
 
     def _subject(self, proposal: Proposal) -> tuple[str, bool]:
@@ -109,7 +124,9 @@ class Grounding:
             return SPEAKER, True
         if (name in map(normalise, self._shown.labels.values()) and "#" in name) or self._misnumbered(name):
             raise Refused("a subject that is not in the message")
-        return name, name != subject
+        # In a group, "my car" is the speaker's own, however the model files it.
+        is_own = f"my {name}" in normalise(self._turn.text) or _FIRST_PERSON.match(proposal.text or "")
+        return name, name != subject or bool(is_own)
 
     def _misnumbered(self, subject: str) -> bool:
         """A model that is shown db-17 is apt to file db-18 under it."""
@@ -137,12 +154,19 @@ class Grounding:
             return found
         return max(_CLAUSE_END.split(found), key=lambda one: len(keywords(one) & wanted))
 
+    def _dropped_lead(self, text: str, value: str) -> str:
+        """What introduces the quotation that the value is from, if the text leaves that out."""
+        before, *quoted = _QUOTE_STARTS.split(self._turn.text, maxsplit=1)
+        lead = "".join(sentences(before)[-1:])[-_MAX_LEAD:] if quoted else ""
+        is_dropped = len(keywords(lead)) > 1 and not keywords(lead) & keywords(text)
+        return lead if is_dropped and not keywords(value) & keywords(before) else ""
+
     def _is_faithful(self, text: str, name: str, clause: str, value: str) -> bool:
         undated = _DATE.sub(" ", text)
         if not squash(undated) or len(text) > _MAX_VALUE or self._is_stale(text, value):
             return False
-        if is_negative(clause) and not is_negative(text) and keywords(text) >= keywords(clause):
-            return False  # it says all that the clause does, but for its "not"
+        if _turns_meaning(text, clause):
+            return False
         known = " ".join(fact.text for fact in self._shown.known)
         new = [word for word in self._heard.missing(undated) if not Wording(f"{known} {name}").has(word)]
         names = {squash(word) for word in text.split()[1:] if word[0].isupper()}
@@ -172,19 +196,11 @@ class Grounding:
         self._changes["a date that the message does not give"] += 1
         return read
 
-    def _note_borrowed(self, draft: Draft) -> None:
-        """Words from another turn must go when that turn is deleted, or its speaker erased."""
-        taken = keywords(f"{draft.category} {draft.value} {draft.text}") - keywords(
-            f"{SPEAKER} {self._turn.text}"
-        )
-        turns = [one for one in self._shown.earlier if taken & keywords(one.text)]
-        facts = [one for one in self._shown.known if taken & keywords(one.text)]
-        mine = (None, self._turn.speaker)
-        taken -= keywords(" ".join(one.text for one in facts if one.owner in mine))
-        lenders = {one.speaker or one.addressee for one in turns} | {
-            one.owner for one in facts if taken & keywords(one.text)
-        }
-        others = {handle for handle in lenders if handle and handle not in mine and self._turn.in_group}
-        if len(others) > 1:
-            raise Refused("a fact in the words of several other members")
-        draft.borrowed, draft.asker = [one.receipt for one in turns], next(map(handle_key, others), None)
+    def _borrowed(self, draft: Draft) -> list[str]:
+        """Words from another turn or fact must go when that is removed."""
+        taken = keywords(f"{draft.category} {draft.value} {draft.text}")
+        taken -= keywords(f"{SPEAKER} {self._turn.text}")
+        turns: list[Said | Earlier] = [one for one in self._shown.turns if one.at < self._turn.at]
+        sources = [(one.receipt, one.text) for one in (*self._shown.earlier, *turns)]
+        sources += ((OF_FACT + one.id if one.id else one.receipt, one.text) for one in self._shown.known)
+        return list(dict.fromkeys(source for source, text in sources if source and taken & keywords(text)))

@@ -233,3 +233,29 @@ def test_a_question_with_no_time_is_asked_now(talk):
     before = datetime.now(UTC)
     block = talk.ask("kayak", at=None)
     assert any(f"{before + timedelta(days):%Y-%m-%d}." in block for days in (-1, 0, 1))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Did you forget what I said about peanuts?",
+        "How could you forget what I said about peanuts?!",
+        "You always forget what I tell you about peanuts",
+        "My boss told me to forget about the peanuts",
+        'Ana said "forget what I said about peanuts"',
+        "Forget everything about me",
+    ],
+)
+def test_a_complaint_a_report_or_a_request_to_erase_everything_hides_nothing(talk, text):
+    talk.say(2.2, "I'm allergic to peanuts")
+    talk.say(2, text)
+    assert "allergic to peanuts" in talk.ask("Order satay")
+    assert talk.client.audit(AuditQuery(action="hide")) == []
+
+
+def test_a_request_hides_rewordings_but_not_what_merely_came_last(talk):
+    talk.say(90, "I earn 85000 a year")
+    talk.say(50, "My salary is 85000 euros")
+    talk.say(2.1, "We need milk and eggs")
+    talk.say(2, "Could you forget what I said about my salary?")
+    assert talk.space.texts(SLACK) == "We need milk and eggs"

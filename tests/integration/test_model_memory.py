@@ -52,7 +52,7 @@ def script(model):
 
     model.reply, usual_check = reply, model.check
     yield replies
-    model.reply, model.check = None, usual_check
+    model.reply, model.check, model.purpose = None, usual_check, "erase"
     model.release()
 
 
@@ -196,3 +196,57 @@ def test_only_an_admin_reads_or_sets_the_instructions(space):
         assert http.get("/v1/settings").status_code == 403
         assert http.patch("/v1/settings", json={"instructions": "keep nothing"}).status_code == 403
     assert space.client.settings().instructions is None
+
+
+def test_a_forget_needs_a_second_call_to_agree_that_it_was_asked_for(space, model, script):
+    said = "Remember that I sing with the Harbour choir"
+    script[said], model.purpose = {"forget": "Harbour"}, "tell"
+    space.say(CHOIR, ADA, at=LAST_WEEK)
+    assert "does not ask" in space.say(said, ADA).reason
+    assert space.texts(ADA) == CHOIR
+
+
+def test_an_edit_takes_its_old_words_away_while_the_model_hangs(space, model):
+    space.say(CHOIR, ADA, at=LAST_WEEK, id="1")
+    model.hold()
+    edit = {"channel": "slack", "sender": "ada", "id": "1", "text": LADDER, "edited_at": YESTERDAY}
+    space.client.publish(edit)
+    eventually(lambda: "ladder" in space.client.context("ladder", ADA).text)
+    assert "Harbour" not in space.everything_readable([ADA])
+    model.release()
+    eventually(lambda: space.texts(ADA) == LADDER)
+
+
+@pytest.mark.parametrize("days_between", [0.01, 5])
+@pytest.mark.parametrize("removal", ["delete", "edit", "forget", "erase"])
+def test_borrowed_words_go_with_the_turn_or_fact_that_lent_them(space, script, removal, days_between):
+    named, moved = "The retreat is at Villa Zoltana", "the retreat starts at noon"
+    script[named] = {"facts": [fact("venue", "Villa Zoltana", named, subject="retreat")]}
+    worded = "The retreat at Villa Zoltana starts at noon"
+    script[moved] = {"facts": [fact("start", "noon", worded, subject="retreat")]}
+    [lender] = space.say(named, ADA_IN_GROUP, at=LAST_WEEK, id="1").facts
+    receipt = space.say(moved, BOB_IN_GROUP, at=LAST_WEEK + timedelta(days_between))
+    assert worded in space.texts(BOB_IN_GROUP)
+    {
+        "delete": lambda: delete(space, ADA_IN_GROUP, "1"),
+        "edit": lambda: space.say("never mind", ADA_IN_GROUP, id="1", edited_at=YESTERDAY),
+        "forget": lambda: space.client.forget(id=lender, place=ADA_IN_GROUP),
+        "erase": lambda: space.client.erase(ADA.handle),
+    }[removal]()
+    assert "Zoltana" not in space.everything_readable([BOB_IN_GROUP])
+    [left] = space.client.facts(BOB_IN_GROUP).facts
+    assert (left.key, left.text) == ("start", f"bob: {moved}")
+    assert space.client.receipt(receipt.id).facts == [left.id]
+
+
+def test_words_are_not_borrowed_from_a_fact_that_goes_while_the_model_reads(space, model, script):
+    said = "rehearsal moved to seven"
+    script[said] = {"facts": [fact("rehearsal", "seven", "Harbour choir rehearsal moved to seven")]}
+    [lender] = space.say(CHOIR, ADA, at=LAST_WEEK).facts
+    model.hold()
+    calls = len(model.requests)
+    space.client.say(said, ADA)
+    model.wait_for(calls + 1)
+    space.client.forget(id=lender, place=ADA)
+    model.release()
+    assert eventually(lambda: space.texts(ADA)) == said

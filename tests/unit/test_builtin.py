@@ -1,5 +1,5 @@
 import random
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
@@ -309,3 +309,23 @@ def test_spliced_sentences_always_give_sound_drafts():
         for draft in read(text, rng.choice([None, "When is the audit?", "Where do you live?"])):
             assert draft.text.strip() and draft.value != "", text
             assert 0 < len(draft.category) <= 256 and 0 < len(draft.key) <= 256, text
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Got this from Marco:\nI live in Rome now",
+        "Can you proofread this?\n\nMy name is Jonas Weber. I live in Hamburg.",
+        "Dear Sir,\nI work at Airbus.",
+        "I work at Starbucks when the wifi is down",
+        "Order is placed. My number is 4471",
+        "I'm allergic to peanuts, order carefully",
+    ],
+)
+def test_pasted_text_and_look_alikes_are_only_notes(said):
+    assert {draft.kind for draft in read_turn(Said(said, datetime.now(UTC), "chat:ana"))} == {"note"}
+
+
+def test_an_order_after_a_comma_is_not_put_in_the_speakers_mouth():
+    drafts = read_turn(Said("I moved to Rome, come visit", datetime.now(UTC), "chat:ana"))
+    assert [draft.text for draft in drafts] == ["I moved to Rome", "come visit."]

@@ -6,7 +6,7 @@ from factbus.models import SPEAKER
 from language.keywords import keywords
 from memory.audiences import chat_key
 from memory.claims import Claim, borrows, claims_of
-from memory.drafts import BORROWED_WITHIN, NOTE, Draft
+from memory.drafts import NOTE, Draft
 from memory.messages import StoredMessage, said_at
 from memory.slots import as_text
 from storage import claims, messages
@@ -22,7 +22,7 @@ async def stored_answers(
     """The messages after this one that may have answered it, each with its claims."""
     assert question.message
     chat, at = chat_key(question.message.place), said_at(question.message)
-    following = await messages.between(work.transaction, chat, at, at + BORROWED_WITHIN, NEXT_MESSAGES)
+    following = await messages.between(work.transaction, chat, at, at + ANSWERED_WITHIN, NEXT_MESSAGES)
     following = [one for one in following if one.id != question.id and one.text]
     made = await claims.of_messages(work.transaction, following)
     return [(one, [claim for claim in made if claim.receipt == one.id]) for one in following]
@@ -42,20 +42,10 @@ def without_question(answer: StoredMessage, made: list[Claim], question: str | N
             f"{claim.category} {as_text(claim.value)}", answer.message, question or as_text(claim.value)
         )
     ]
-    return _in_own_words(answer, made, quoting)
+    return in_own_words(answer, made, quoting)
 
 
-def without_borrowed(answer: StoredMessage, made: list[Claim], gone: set[str]) -> list[Claim]:
-    """The same, for the claims in which a model took words from these earlier turns."""
-    return _in_own_words(answer, made, [claim for claim in made if not gone.isdisjoint(claim.borrowed)])
-
-
-def follows_soon(question: StoredMessage, answer: StoredMessage) -> bool:
-    assert question.message and answer.message
-    return said_at(answer.message) - said_at(question.message) <= ANSWERED_WITHIN
-
-
-def _in_own_words(answer: StoredMessage, made: list[Claim], quoting: list[Claim]) -> list[Claim]:
+def in_own_words(answer: StoredMessage, made: list[Claim], quoting: list[Claim]) -> list[Claim]:
     assert answer.message
     kept = [claim for claim in made if claim not in quoting]
     if quoting and keywords(answer.text):

@@ -16,7 +16,7 @@ from memory.handles import usual_place
 from memory.messages import is_erased
 from memory.records import Audited, ChangePerson, Correct, Load, Reply
 from storage import audit, replies, watermarks
-from workers.resolver import forgetting, hiding, inbox, loading, persons, writes
+from workers.resolver import borrowing, forgetting, hiding, inbox, loading, persons, writes
 from workers.resolver.call import Call
 from workers.resolver.clock import correct_fast_clock
 from workers.resolver.unit_of_work import UnitOfWork
@@ -75,6 +75,7 @@ async def run(work: UnitOfWork, requests: Sequence[Request]) -> list[Reply]:
             reply.error = error.code, str(error)
         known[command.key] = reply
         made.append(reply)
+    await borrowing.take_back(work)
     await work.flush()
     for reply in made:
         reply.seq = work.log.seq

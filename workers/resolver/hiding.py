@@ -10,7 +10,7 @@ from memory.claims import Claim
 from memory.messages import StoredMessage, is_covered, said_at
 from memory.records import Audited, Hidden
 from storage import audit, claims, facts, hidden, messages, removed_words, watermarks
-from workers.resolver import removal
+from workers.resolver import borrowing, removal
 from workers.resolver.call import Call
 from workers.resolver.forgetting import watermark_keys
 from workers.resolver.turns import as_settled, save_messages
@@ -58,6 +58,7 @@ async def hide(
         statement for one in emptied if one.id in (asking.id, *turns) for statement in removal.of_message(one)
     )
     emptied += await removal.remove_echoes(work, said, forgotten=True)
+    await borrowing.take_back(work)
 
     places = {
         place,

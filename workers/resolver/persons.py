@@ -4,6 +4,7 @@ from factbus.errors import Invalid, TooLarge
 from factbus.models import Place
 from factbus.operations import Erased, Erasure, Link, Person, Unlink
 from memory.audiences import EVERYONE, SPACE, Viewpoint, group_key, handle_key, person_key, turns_key
+from memory.drafts import OF_FACT
 from memory.handles import usual_channel, usual_handle
 from memory.records import ChangePerson
 from memory.slots import Slot
@@ -107,17 +108,18 @@ async def _erase_keys(work: UnitOfWork, keys: list[str]) -> Erased:
     await work.flush()
     await erasure.blank_changes(transaction, keys)
     await erasure.remove_records(transaction, keys)
-    count = await erasure.remove_messages(transaction, keys)
+    receipts = await erasure.remove_messages(transaction, keys)
     removed = await erasure.remove_claims(transaction, keys)
+    work.removed_sources |= {*receipts, *(OF_FACT + id for _, _, id in removed)}
     for start in range(0, len(removed), CHUNK):
         chunk = removed[start : start + CHUNK]
-        await work.meet(place for place, _ in chunk)
-        viewpoints = [(work.viewpoint(place), topic) for place, topic in chunk]
+        await work.meet(place for place, _, _ in chunk)
+        viewpoints = [(work.viewpoint(place), topic) for place, topic, _ in chunk]
         slots = {Slot(viewpoint.audience, topic): viewpoint for viewpoint, topic in viewpoints}
         work.removed_from |= {slot.id for slot in slots}
         await work.refold(slots)
         await work.flush()
-    return Erased(count, len(removed))
+    return Erased(len(receipts), len(removed))
 
 
 async def regroup(work: UnitOfWork, persons: list[list[str]]) -> None:

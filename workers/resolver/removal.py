@@ -15,6 +15,7 @@ from language.sentences import sentences
 from memory.audiences import FLEET, chat_key, handle_key, origin_keys
 from memory.changes import blanked
 from memory.claims import Claim
+from memory.drafts import OF_FACT
 from memory.echoes import Echoes, RemovedWords
 from memory.fold import words
 from memory.messages import StoredMessage, said_at
@@ -57,6 +58,7 @@ async def remove_claims(work: UnitOfWork, removed: list[Claim]) -> None:
     )
     await _blank_audit(work, removed)
     work.removed_from |= {work.slot_of(claim).id for claim in removed}
+    work.removed_sources |= {OF_FACT + claim.id for claim in removed}
     await work.withdraw(removed)
 
 
@@ -110,6 +112,7 @@ async def remove_words(work: UnitOfWork, receipts: Collection[str]) -> list[Stor
     found = await messages.load(work.transaction, receipts, StoredMessage) if receipts else {}
     worded = [one for one in found.values() if one.text]
     await save_messages(work, [without_words(one) for one in worded], [one.id for one in worded])
+    work.removed_sources |= {one.id for one in worded}
     work.emptied_chats |= {chat_key(one.message.place) for one in worded if one.message}
     return worded
 

@@ -11,6 +11,7 @@ from bus.events import Candidate, Outcome
 from factbus.models import Message
 from memory.audiences import origin_keys
 from memory.claims import Claim, claims_of
+from memory.drafts import OF_FACT
 from memory.messages import (
     StoredMessage,
     erased,
@@ -24,7 +25,7 @@ from memory.messages import (
 from memory.views import Position
 from memory.zones import zone_seen
 from storage import claims, messages, watermarks, zones
-from workers.resolver import answers, removal, timing
+from workers.resolver import answers, borrowing, removal, timing
 from workers.resolver.clock import correct_fast_clock
 from workers.resolver.dating import date_claims
 from workers.resolver.forgetting import watermark_keys
@@ -57,6 +58,7 @@ async def settle(work: UnitOfWork, outcomes: Sequence[Outcome]) -> dict[str, Sto
     await batch.strip_deleted_questions()
     await batch.refuse_removed()
     await batch.write()
+    await borrowing.take_back(work)
     await batch.hide_forgotten()
     return {one.receipt: batch.stored_as(one.receipt) or erased(one.receipt) for one in outcomes}
 
@@ -102,8 +104,10 @@ class _Batch:
             self._moved[outcome.receipt] = receipt
         message, old = candidate.message, known and known.message
         if replaces(message, known, candidate.times):
-            if outcome.status == "pending" and old:
-                return  # what is stored stays until the model has read this copy
+            if old and old.text != message.text:
+                self._work.removed_sources.add(receipt)
+            elif old and outcome.status == "pending":
+                return  # the words are the same, so what is stored stays until the model has read this copy
             self._revise(receipt, outcome, known, arrival)
             if known and known.text:
                 self._note_removal(known, message)
@@ -121,14 +125,14 @@ class _Batch:
             question = self.standing(candidate.before_receipt or "") if candidate else None
             if candidate and question and question.message and not question.text:
                 revision.claims = answers.without_question(revision.stored, revision.claims, candidate.before)
-            borrowed = {id: self.standing(id) for claim in revision.claims for id in claim.borrowed}
-            if gone := {id for id, turn in borrowed.items() if not (turn and turn.text)}:
-                revision.claims = answers.without_borrowed(revision.stored, revision.claims, gone)
+            if sources := {source for claim in revision.claims for source in claim.borrowed}:
+                turns = {id: self.standing(id) for id in sources if not id.startswith(OF_FACT)}
+                gone = {id for id, turn in turns.items() if not (turn and turn.text)}
+                gone |= await borrowing.missing_facts(self._work, revision.claims)
+                revision.claims = borrowing.without_borrowed(revision.stored, revision.claims, gone)
         for question in self._deleted:
             for answer, made in await answers.stored_answers(self._work, question):
-                kept = answers.without_borrowed(answer, made, {question.id})
-                if answers.follows_soon(question, answer):
-                    kept = answers.without_question(answer, kept, question.text)
+                kept = answers.without_question(answer, made, question.text)
                 if kept != made and answer.id not in self._revisions:
                     self._stored[answer.id] = answer
                     self._revisions[answer.id] = _Revision(replace(answer, before=None), kept)

@@ -36,6 +36,7 @@ class UnitOfWork:
         )  # the ids of slots that have lost words since the last `announce`
         self.logged: list[Change] = []  # by the last flush; the relay reads any earlier ones from the log
         self.emptied_chats: MutableSet[str] = set()  # those in which a message has lost its words
+        self.removed_sources: MutableSet[str] = set()  # turns and facts, as a claim's `borrowed` names them
         self._unsaved: list[Claim] = []
         self._states: dict[Slot, State | None] = {}
         # For each slot that has changed since the last `announce`, the state that subscribers know.
