@@ -45,12 +45,14 @@ _NOT_ASKED = re.compile(
 _EVERYTHING = re.compile(r"\b(?:everything|all|todo|tudo|alles|tout|tutto)\b|所有|一切", re.IGNORECASE)
 
 
-def asks_to_forget(text: str, reading: Reading) -> bool:
+def asking_part(text: str, reading: Reading) -> str:
+    """The text up to its last sentence that asks to forget, or "". What follows is a reason, and no topic."""
     if len(text) > LONGEST_REQUEST:
-        return False
+        return ""
     parts = passages(text)
     chances = reading.of("forget")[-len(parts) :].tolist()
-    return any(chance >= _least_chance(part) for chance, part in zip(chances, parts, strict=True))
+    asking = [place for place, part in enumerate(parts) if chances[place] >= _least_chance(part)]
+    return " ".join(parts[: asking[-1] + 1]) if asking else ""
 
 
 def _least_chance(sentence: str) -> float:

@@ -53,8 +53,8 @@ class Batch:
             _Read(item, seq, reading, row) for (item, seq, row), reading in zip(found, readings, strict=True)
         ]
         for read in self._read:
-            if (place := _speaker(read)) and requests.asks_to_forget(read.item.words, read.reading):
-                self._hidings.append((place, read.item, await self._meant(place, read.item)))
+            if (place := _speaker(read)) and (asking := requests.asking_part(read.item.words, read.reading)):
+                self._hidings.append((place, read.item, await self._meant(place, read.item, asking)))
 
     async def save(self, work: UnitOfWork, indexed: int) -> None:
         encoded = [(read.item.id, read.seq, *read.reading.encode()) for read in self._read]
@@ -71,13 +71,13 @@ class Batch:
         for place, request, meant in self._hidings:
             await hide(work, place, request.shown, [item.shown for item in meant])
 
-    async def _meant(self, place: Place, request: Item) -> list[Item]:
+    async def _meant(self, place: Place, request: Item, asking: str) -> list[Item]:
         viewpoint = await handles.viewpoint(self._space, place)
         view = LoadedView(self._space, viewpoint.audience, viewpoint.homes, self._reader.name)
         await view.refresh(0, 0)
         for read in self._read:
             view.index.set_reading(read.item.id, read.reading)
-        topic = requests.topic_of(request.words)
+        topic = requests.topic_of(asking)
         [reading] = await self._reader.read([topic or "."])
         return requests.meant(
             Pool([view.index]), request, topic, reading.vectors[0] if reading.vectors.size else None

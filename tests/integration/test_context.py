@@ -259,3 +259,10 @@ def test_a_request_hides_rewordings_but_not_what_merely_came_last(talk):
     talk.say(2.1, "We need milk and eggs")
     talk.say(2, "Could you forget what I said about my salary?")
     assert talk.space.texts(SLACK) == "We need milk and eggs"
+
+
+def test_the_reason_after_a_request_does_not_blur_its_topic(talk):
+    talk.say(50, "my cousin Ilse was fired on Friday for shouting at a customer")
+    talk.say(30, "the new app for the tram is useless")
+    talk.say(2, "delete what I told you about my cousin. It is her private business, not for some app")
+    assert talk.space.texts(SLACK) == "the new app for the tram is useless"
