@@ -28,18 +28,19 @@ STEPS = 30
 SHARPNESS = 7  # turns the regression's outputs into something near probabilities
 
 
-_CUES = {
-    name: re.compile(
-        "|".join(
-            re.escape(cue) if is_unspaced(cue) else rf"\b{re.escape(folded(cue))}\w*" for cue in sorted(cues)
-        )
-    )
-    for name, cues in word_lists(__package__).items()
-}
+def _pattern(listed: Iterable[str]) -> re.Pattern[str]:
+    spaced = "|".join(re.escape(folded(cue)) for cue in sorted(listed) if not is_unspaced(cue))
+    unspaced = (re.escape(cue) for cue in sorted(listed) if is_unspaced(cue))
+    return re.compile("|".join([rf"\b(?:{spaced})\w*", *unspaced]))
+
+
+_CUES = {name: _pattern(listed) for name, listed in word_lists(__package__).items()}
 
 
 # These are everyday words, and tell something only in a sentence about erasing.
 _ONLY_BESIDE = ("told", "asking", "pointing")
+
+Features = tuple[list[int], Vectors]
 
 
 class Classifier:
@@ -50,7 +51,7 @@ class Classifier:
         texts = [text for some in examples.values() for text in some]
         wanted = np.repeat(np.eye(len(examples), dtype=np.float32), list(map(len, examples.values())), axis=0)
         self._prior = wanted.mean(axis=0)
-        found = [_word_features(text) for text in texts]
+        found = [word_features(text) for text in texts]
         columns, weights = (
             np.concatenate([one[0] for one in found]),
             np.concatenate([one[1] for one in found]),
@@ -73,13 +74,12 @@ class Classifier:
         self._by_meaning = np.stack(shares, axis=1)
         self._by_word = np.stack([by_word(one) for one in shares], axis=1)
 
-    def probabilities(self, texts: Sequence[str], vectors: Vectors) -> Vectors:
+    def probabilities(self, texts: Sequence[Features], vectors: Vectors) -> Vectors:
         """A row for each text, and a column for each label."""
         scores = np.tile(self._prior, (len(texts), 1))
         if vectors.size:
             scores += self._nearness(vectors) @ self._by_meaning
-        for row, text in zip(scores, texts, strict=True):
-            found, weights = _word_features(text)
+        for row, (found, weights) in zip(scores, texts, strict=True):
             row += weights @ self._by_word[found]
         odds = np.exp(SHARPNESS * scores)
         shares: Vectors = odds / odds.sum(axis=1, keepdims=True)
@@ -117,9 +117,9 @@ def _solve(multiply: Callable[[Vectors], Vectors], wanted: Vectors) -> Vectors:
     return solution
 
 
-def cues(text: str) -> list[str]:
+def cues(text: str, names: Iterable[str] = _CUES) -> list[str]:
     plain = folded(text).replace("’", "'")
-    return [name for name, pattern in _CUES.items() if pattern.search(plain)]
+    return [name for name in names if _CUES[name].search(plain)]
 
 
 def without_cues(text: str, names: Iterable[str]) -> str:
@@ -129,14 +129,15 @@ def without_cues(text: str, names: Iterable[str]) -> str:
     return text
 
 
-def _word_features(text: str) -> tuple[list[int], Vectors]:
+def word_features(text: str) -> Features:
     """Words, their beginnings, pairs of them, and cues. Function words count: they tell an order from a statement."""
     text, said = text[:500], ["^"]
     for word in whole_words(text):
         said += word if is_unspaced(word) else ["0" if word.isdecimal() else word]
     features = {*said, *(word[:5] for word in said), *map(" ".join, pairwise(said)), "?" * ("?" in text)}
     weights = dict.fromkeys(features, WORD_WEIGHT / len(features) ** 0.5)
-    found = [name for name in cues(text) if name not in _ONLY_BESIDE or "erase" in cues(text)]
+    found = cues(text, [name for name in _CUES if name not in _ONLY_BESIDE])
+    found = cues(text) if "erase" in found else found
     weights |= {f"{one}+{other}": CUE_WEIGHT for one, other in combinations_with_replacement(found, 2)}
     return [crc32(feature.encode()) % WORD_FEATURES for feature in weights], np.array(
         [*weights.values()], np.float32

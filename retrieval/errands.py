@@ -3,7 +3,7 @@
 import numpy as np
 
 from language.sentences import sentences
-from retrieval.classifier import Classifier, train
+from retrieval.classifier import Classifier, train, word_features
 
 LONGEST = 100  # characters; a longer request tends to tell something too
 SURE = 0.5
@@ -20,5 +20,7 @@ class Errands:
 
     def is_errand(self, text: str) -> bool:
         said = sentences(text) if len(text) <= LONGEST else []
-        chances = self._classifier.probabilities(said, np.empty((len(said), 0), np.float32))
+        chances = self._classifier.probabilities(
+            list(map(word_features, said)), np.empty((len(said), 0), np.float32)
+        )
         return bool(said) and bool((chances[:, self._column] >= SURE).all())

@@ -110,6 +110,9 @@ class Index:
         assert item, "a removed row is never ranked"
         return item
 
+    def is_read(self, row: int) -> bool:
+        return row in self._read
+
     def reading(self, row: int) -> Reading | None:
         if row not in self._read:
             return None

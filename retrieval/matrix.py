@@ -31,9 +31,10 @@ class Matrix:
 
     def get(self, rows: Rows) -> Vector:
         """Zeros stand for the rows that were never set."""
-        vectors = np.zeros((len(rows), self.width), np.float32)
-        held = rows < len(self._scales)
-        vectors[held] = self._steps[rows[held]] * np.nan_to_num(self._scales[rows[held], None])
+        if not len(self._scales):
+            return np.zeros((len(rows), self.width), np.float32)
+        vectors: Vector = self._steps.take(rows, axis=0, mode="clip").astype(np.float32)
+        vectors *= (np.fmax(self._scales.take(rows, mode="clip"), 0) * (rows < len(self._scales)))[:, None]
         return vectors
 
     def cosines(self, vector: Vector | None, count: int) -> Vector:

@@ -45,6 +45,10 @@ class Pool:
         place = bisect_right(self._starts, row) - 1
         return self._indexes[place].reading(row - self._starts[place])
 
+    def is_read(self, row: int) -> bool:
+        place = bisect_right(self._starts, row) - 1
+        return self._indexes[place].is_read(row - self._starts[place])
+
     def keywords(self, row: int) -> set[str]:
         if row not in self._keywords:
             item = self.item(row)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retrieval.classifier import Classifier, train
+from retrieval.classifier import Classifier, train, word_features
 from retrieval.embedders import Embedder, Vectors
 from retrieval.passages import passages
 
@@ -73,11 +73,12 @@ class Reader:
         rows = [[" ".join(some), *some] if len(some) > 1 else [*some] for some in map(passages, texts)]
         flat = [row for some in rows for row in some]
         vectors = await self._embedder.embed(flat) if self._embedder else np.empty((len(flat), 0), np.float32)
+        features = list(map(word_features, flat))
         by_label = {
             label: column
             for classifier in self._classifiers
             for label, column in zip(
-                classifier.labels, classifier.probabilities(flat, vectors).T, strict=True
+                classifier.labels, classifier.probabilities(features, vectors).T, strict=True
             )
         }
         labels = np.stack([by_label[label] for label in LABELS], axis=1)

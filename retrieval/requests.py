@@ -47,7 +47,7 @@ _EVERYTHING = re.compile(r"\b(?:everything|all|todo|tudo|alles|tout|tutto)\b|所
 
 def asking_part(text: str, reading: Reading) -> str:
     """The text up to its last sentence that asks to forget, or "". What follows is a reason, and no topic."""
-    if len(text) > LONGEST_REQUEST:
+    if len(text) > LONGEST_REQUEST or reading.of("forget").max() < WITH_BOTH:
         return ""
     parts = passages(text)
     chances = reading.of("forget")[-len(parts) :].tolist()

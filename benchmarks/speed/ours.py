@@ -91,8 +91,9 @@ async def pushed(install: Install, chats: Chats, callers: int, size: int) -> tup
         if "index" in install.pids:
             await space.indexed()
         lag = time.perf_counter() - heard[-1]
+        due = space.count("changes", f"seq > {before} AND kind <> 'amended'")
         stored = space.count("messages", "status = 'stored'") - stored
-    check(len(heard) == status.seq - before, f"{status.seq - before} pushes, not {len(heard)}")
+    check(len(heard) == due, f"{due} pushes, not {len(heard)}")
     check(not status.failed and stored > len(said) / 2, f"most messages to be stored, not {stored}")
     meter.seconds = heard[-1] - meter.started
     setting = f"{_lists(callers, size)}; {stored:,} of {len(said):,} gave facts, {len(heard):,} pushes"
@@ -124,9 +125,9 @@ async def lone_searchable(install: Install, chats: Chats) -> Figure:
         await space.indexed()
         before = space.count("vectors")
         with install.meter() as meter:
-            for message in said:
+            for number, message in enumerate(said, 1):
                 seconds += (await in_turn(partial(space.client.publish, wait=True), [message]))[0]
-                check(space.is_indexed(), "the vector to be stored before the reply")
+                check(space.count("vectors") == before + number, "the vector to be stored before the reply")
                 await asyncio.sleep(PAUSE)
         _check_stored(space, before, len(said))
     return meter.latency(seconds)

@@ -17,7 +17,7 @@ from language.calendar.reader import mentions_days
 from language.masking import mask
 from memory.audiences import Viewpoint
 from memory.zones import has_zone, local_zone
-from retrieval.classifier import Classifier, train
+from retrieval.classifier import Classifier, train, word_features
 from retrieval.context.assemble import assemble
 from retrieval.embedders import Embedder
 from retrieval.evidence import Question, gist
@@ -87,7 +87,9 @@ class Searcher:
             classifier, vectors = await self._load(), question.vector[None]
         return dict(
             zip(
-                classifier.labels, classifier.probabilities([question.text], vectors)[0].tolist(), strict=True
+                classifier.labels,
+                classifier.probabilities([word_features(question.text)], vectors)[0].tolist(),
+                strict=True,
             )
         )
 

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 
 from factbus.models import Context, ContextRequest
 from retrieval.context import calendar, conversation, excerpts, followups
-from retrieval.context.block import Block, Line
+from retrieval.context.block import SHORTEST_LINE, Block, Line
 from retrieval.context.changes import later_changes
 from retrieval.context.matches import ranked_matches
 from retrieval.context.query import Query, visible_rows
@@ -90,6 +90,8 @@ class _Assembly:
     def _add_matches(self, matches: list[int], leave: int) -> None:
         misses = 0
         for row in matches:
+            if self._ranks and self._block.room - leave < SHORTEST_LINE:
+                return
             rows = self._with_sequels(row)
             length = excerpts.BEST if len(self._ranks) < BEST_MATCHES else excerpts.OTHER
             new = (one for one in rows if self._pool.item(one) not in self._block)

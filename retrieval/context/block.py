@@ -13,6 +13,7 @@ from memory.zones import has_zone
 from retrieval.items import Item
 from retrieval.timeline import order
 
+SHORTEST_LINE = 7  # tokens; with less room than this, no line is worth trying
 _LONGEST_NAME = 40
 _SHORTEST_CUT = 20  # characters; a line cut shorter than this says nothing
 # What could open or close a tag, reorder text or hide it. Line breaks are turned into spaces.

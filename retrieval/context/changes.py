@@ -50,12 +50,12 @@ def later_changes(
     later = np.flatnonzero(statements & (at > at[rows].min(initial=np.inf)))
     if not len(later):
         return {}
-    candidates = np.union1d(
-        best(pool, later, change, CANDIDATES, by_tier=False), later[np.argsort(at[later])[-NEWEST:]]
-    )
+    chosen = np.zeros(pool.size, bool)
+    chosen[best(pool, later, change, CANDIDATES, by_tier=False)] = True
+    chosen[later[np.argpartition(at[later], -min(NEWEST, len(later)))[-NEWEST:]]] = True
     if relevance is not None:
-        matches = best(pool, np.flatnonzero(statements), relevance, CANDIDATES, by_tier=False)
-        candidates = np.union1d(candidates, matches)
+        chosen[best(pool, np.flatnonzero(statements), relevance, CANDIDATES, by_tier=False)] = True
+    candidates = np.flatnonzero(chosen)
     links = _links(pool, np.array(rows), candidates)
     links += 0 if relevance is None else RELEVANCE * relevance[candidates]
     least = np.full(len(rows), LINKED_WITHOUT_QUERY if relevance is None else LINKED)

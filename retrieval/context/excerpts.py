@@ -21,10 +21,10 @@ NEAR_BEST = 0.5
 
 
 def relevant_excerpt(query: Query, row: int, length: int) -> str:
-    text, reading = query.pool.item(row).words, query.pool.reading(row)
+    text = query.pool.item(row).words
     if len(text) <= min(WHOLE, length) and "```" not in text:
         return text
-    weights = query.evidence.weights
+    weights, reading = query.evidence.weights, query.pool.reading(row)
     if len(text) > LONGEST_TEXT and (start := _first_keyword(text, weights)) > LONGEST_TEXT // 2:
         text, reading = "… " + text[start - BEST : start + BEST].partition(" ")[2], None
     parts = passages(text)
@@ -40,10 +40,10 @@ def relevant_excerpt(query: Query, row: int, length: int) -> str:
 
 
 def standing_excerpt(pool: Pool, row: int) -> str:
-    item, reading = pool.item(row), pool.reading(row)
-    parts = passages(item.words)
+    item = pool.item(row)
     if len(item.words) <= STANDING_WHOLE or (item.standing and len(item.words) <= BEST):
         return item.words
+    parts, reading = passages(item.words), pool.reading(row)
     if reading is None or len(reading.labels) != len(parts) + 1:
         return _join(parts, np.ones(len(parts), np.float32), STANDING_MOST, 0)
     scores = reading.standing[1:]

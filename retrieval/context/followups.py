@@ -81,7 +81,7 @@ def _leans(query: Query, row: int, gap: float, on: int, bonus: float = 0) -> boo
         + pool.column("acceptance")[row]
         + CHANGES * pool.column("change")[row] * (gap <= SOON)
     )
-    if pool.reading(row) is None:  # not classified yet
+    if not pool.is_read(row):  # not classified yet
         leaning = float(pool.column("length")[row] <= SHORT and gap <= SOON)
     # The more a message says, the less it needs another.
     leaning = (leaning + bonus * (gap <= SOON)) * min(1, BRIEF / len(pool.item(row).words)) ** 2

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retrieval.context.block import Block, Line
+from retrieval.context.block import SHORTEST_LINE, Block, Line
 from retrieval.context.changes import TELLS_CHANGE, Later, later_changes
 from retrieval.context.excerpts import standing_excerpt
 from retrieval.evidence import Scores
@@ -27,13 +27,16 @@ def add_standing(
     rows, room = _standing_rows(pool, visible, asker), block.room
     changes = later_changes(pool, visible & (pool.of_sort("fact") | pool.of_sort("statement")), rows, None)
     for row in rows:
+        vital = pool.column("health")[row] >= SURE or pool.item(row).standing
+        leave = max(0, room - (for_health if vital else tokens))
+        if block.room - leave < SHORTEST_LINE:
+            continue
         later = changes.get(row, Later([], False))
         # What may change it comes along, unless that is an everyday remark on the same subject.
         newer = [new for new in later.rows if pool.column("change")[new] >= TELLS_CHANGE][:1]
         shown = newer if later.replaced and newer else [row, *newer]
         lines = (Line(pool.item(one), standing_excerpt(pool, one), wish_remark(pool, one)) for one in shown)
-        vital = pool.column("health")[row] >= SURE or pool.item(row).standing
-        block.add(lines, dated=False, leave=max(0, room - (for_health if vital else tokens)))
+        block.add(lines, dated=False, leave=leave)
 
 
 def wish_remark(pool: Pool, row: int) -> str:
@@ -52,8 +55,9 @@ def _standing_rows(pool: Pool, visible: Mask, asker: str | None) -> list[int]:
     weights: Scores = np.zeros(pool.size, np.float32)
     weights[rows] = sum(weight * pool.column(label)[rows] for label, weight in WEIGHTS.items())
     # Counted in standing statements and not in days, so that neither small talk nor time changes the order.
-    later = np.argsort(np.argsort(-pool.column("at")[rows], kind="stable"))
-    weights[rows] += NEWEST * 0.5 ** (later / HALVING) + PINNED * (marked[rows] == 2)
+    later = np.empty(len(rows))
+    later[np.argsort(-pool.column("at")[rows], kind="stable")] = np.arange(len(rows))
+    weights[rows] += NEWEST * np.exp2(-later / HALVING) + PINNED * (marked[rows] == 2)
     chosen = best(pool, rows, weights, MOST, by_tier=False).tolist()
     for row in chosen:
         if pool.item(row).about not in (None, asker):
