@@ -97,6 +97,10 @@ class Changes:
                 drafts = [one for one in drafts if not keywords(as_text(fact.value)) & keywords(one.text)]
         placed: list[Draft] = []
         for fact in (fact for fact in outdated if fact not in self.ended):
+            # A message that came late leaves an earlier value of the slot on show, and one draft replaces both.
+            slots = [(one.category, one.key, one.kind) for one in placed if one.kind == "value"]
+            if (fact.category, fact.key, fact.kind) in slots:
+                continue
             with findings.noting_refusals():
                 placed += self._end(fact, [one for one in drafts if one not in placed])
         for draft in drafts:

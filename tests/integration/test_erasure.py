@@ -5,6 +5,7 @@ import signal
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta, timezone
 
+import msgspec
 import pytest
 
 from factbus import AuditQuery, Invalid, NotFound, Place
@@ -237,12 +238,17 @@ def at_the_model(space, model, text, place):
         model.release()
 
 
+def as_stored(facts):
+    """Without `standing`, which each install's index worker finds in its own time."""
+    return sorted((msgspec.structs.replace(fact, standing=False) for fact in facts), key=lambda fact: fact.id)
+
+
 def snapshot(space):
     places = [None, ADA, PHONE, BOB, BOB_IN_TEAM]
     tony = space.agent("tony")
     return (
-        [sorted(space.client.facts(place).facts, key=lambda fact: fact.id) for place in places],
-        space.client.history("user", "favorite animal", ADA),
+        [as_stored(space.client.facts(place).facts) for place in places],
+        as_stored(space.client.history("user", "favorite animal", ADA)),
         space.client.ask("quokka", ADA),
         space.client.audit(),
         tony.inbox(),

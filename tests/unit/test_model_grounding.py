@@ -340,3 +340,8 @@ def test_what_the_facts_leave_out_stays_a_turn(said, rest):
 
 def test_my_thing_is_the_speakers_own_however_the_model_files_it():
     assert kept("My car is a blue Volvo", subject="car", value="Volvo", text="The car is a Volvo").own
+
+
+def test_one_new_value_replaces_two_shown_values_of_its_slot():
+    earlier = fact("city", "Graz", "I live in Graz")
+    assert kept("I live in Lima", [OSLO, earlier], [1, 2], key="city", value="Lima").kind == "value"
