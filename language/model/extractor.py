@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -100,7 +101,9 @@ class _Job:
         for id, piece, answer in zip(ids, batch, reply.parse(content, ids), strict=True):
             cited = (number for number in dict.fromkeys(answer.outdated) if numbered.get(number))
             doubted = [one for one in cited if not await self._confirms(numbered[one], piece.turn, shown)]
-            if answer.forget and not await self._asks_to_forget(piece.turn):
+            if answer.forget and not await self._agrees(
+                check.build_for_request(piece.turn), check.is_request
+            ):
                 piece.findings.refused["to forget what the message does not ask to"] += 1
                 answer.forget = []
             changes = Changes(piece.turn, shown, piece.findings, self._holder)
@@ -111,16 +114,16 @@ class _Job:
 
     async def _confirms(self, cited: list[Known], turn: Said, shown: prompt.Shown) -> bool:
         fact = likeliest(cited, turn)
-        try:
-            return check.confirms(await self._complete(check.build(fact, turn, shown)), fact, turn)
-        except Unusable:
-            return False
+        return await self._agrees(
+            check.build(fact, turn, shown), lambda reply: check.confirms(reply, fact, turn)
+        )
 
-    async def _asks_to_forget(self, turn: Said) -> bool:
-        try:
-            return check.is_request(await self._complete(check.build_for_request(turn)))
-        except Unusable:
-            return False
+    async def _agrees(self, request: prompt.Prompt, is_yes: Callable[[str], bool]) -> bool:
+        """A check gets two tries, as a message does. No usable answer counts as no."""
+        for _ in range(2):
+            with suppress(Unusable):
+                return is_yes(await self._complete(request))
+        return False
 
     def _holder(self, category: str, key: str, owner: str | None) -> Known | None:
         made = (one for one in self._made if (one.category, one.key, one.owner) == (category, key, owner))
