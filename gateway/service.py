@@ -21,6 +21,7 @@ from gateway.search.searcher import Searcher
 from gateway.waiters import Waiters
 from gateway.writes import Writes
 from retrieval.embedders import open_embedder
+from retrieval.readings import reader_name
 from runtime.logs import describe
 from runtime.settings import Settings
 from storage.database import Database
@@ -34,7 +35,7 @@ class Service:
         self.database = Database(settings.database_url, connections=8)
         self.redis = connect(settings.redis_url)
         self.embedder = open_embedder(settings)
-        self.reader_name = self.embedder.name if self.embedder else "none"
+        self.reader_name = reader_name(self.embedder)
         self.authenticator = Authenticator(self.database)
         self.viewpoints = Viewpoints(self.database)
         self.waiters = Waiters(self.redis)

@@ -20,7 +20,9 @@ class Errands:
 
     def is_errand(self, text: str) -> bool:
         said = sentences(text) if len(text) <= LONGEST else []
+        if not said:
+            return False
         chances = self._classifier.probabilities(
             list(map(word_features, said)), np.empty((len(said), 0), np.float32)
         )
-        return bool(said) and bool((chances[:, self._column] >= SURE).all())
+        return bool((chances[:, self._column] >= SURE).all())

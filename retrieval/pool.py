@@ -33,8 +33,8 @@ class Pool:
         self._keywords: dict[int, set[str]] = {}
 
     def item(self, row: int) -> Item:
-        place = bisect_right(self._starts, row) - 1
-        return self._indexes[place].item(row - self._starts[place])
+        index, row = self._locate(row)
+        return index.item(row)
 
     def fact(self, row: int) -> Fact:
         fact = self.item(row).fact
@@ -42,12 +42,12 @@ class Pool:
         return fact
 
     def reading(self, row: int) -> Reading | None:
-        place = bisect_right(self._starts, row) - 1
-        return self._indexes[place].reading(row - self._starts[place])
+        index, row = self._locate(row)
+        return index.reading(row)
 
     def is_read(self, row: int) -> bool:
-        place = bisect_right(self._starts, row) - 1
-        return self._indexes[place].is_read(row - self._starts[place])
+        index, row = self._locate(row)
+        return index.is_read(row)
 
     def keywords(self, row: int) -> set[str]:
         if row not in self._keywords:
@@ -119,6 +119,11 @@ class Pool:
     @cached_property
     def message_times(self) -> NDArray[np.float64]:
         return _join([np.array(index.timeline.times) for index in self._indexes])
+
+    def _locate(self, row: int) -> tuple[Index, int]:
+        """The row's index, and its number there."""
+        place = bisect_right(self._starts, row) - 1
+        return self._indexes[place], row - self._starts[place]
 
     def _numbered(self, read: Callable[[Index], NDArray[Any]], starts: list[int]) -> Rows:
         pairs = zip(self._indexes, starts, strict=False)

@@ -48,11 +48,16 @@ class Reading(NamedTuple):
         return cls(numbers.reshape(len(shares), len(numbers) // len(shares)), shares)
 
 
+def reader_name(embedder: Embedder | None) -> str:
+    """What readings are stored under, since each embedder's differ."""
+    return embedder.name if embedder else "none"
+
+
 class Reader:
     """With no embedder, the vectors are empty and the labels go by words alone."""
 
     def __init__(self, embedder: Embedder | None) -> None:
-        self.name = embedder.name if embedder else "none"
+        self.name = reader_name(embedder)
         self._embedder = embedder
         self._classifiers: list[Classifier] = []
         self._loading = asyncio.Lock()

@@ -76,34 +76,21 @@ async def save(
     )
 
 
-async def between(space: Space, chat: str, start: datetime, end: datetime, limit: int) -> list[StoredMessage]:
-    """A chat's first messages in that time."""
-    found = await space.rows(
-        """SELECT body::text FROM factbus.messages
-           WHERE chat = %(chat)s AND space = %(space)s AND at BETWEEN %(start)s AND %(end)s
-           ORDER BY at LIMIT %(limit)s""",
-        chat=chat,
-        start=start,
-        end=end,
-        limit=limit,
-    )
-    return [_decode(body) for (body,) in found]
-
-
-async def last_turns(
-    space: Space, chat: str, start: datetime, end: datetime, limit: int
+async def between(
+    space: Space, chat: str, start: datetime, end: datetime, limit: int, *, last: bool = False
 ) -> list[StoredMessage]:
-    """A chat's last messages in that time, oldest first."""
+    """A chat's first messages in that time, or its `last` ones. Either way, the oldest comes first."""
+    direction: LiteralString = "DESC" if last else "ASC"
     found = await space.rows(
-        """SELECT body::text FROM factbus.messages
-           WHERE chat = %(chat)s AND space = %(space)s AND at BETWEEN %(start)s AND %(end)s
-           ORDER BY at DESC LIMIT %(limit)s""",
+        f"""SELECT body::text FROM factbus.messages
+            WHERE chat = %(chat)s AND space = %(space)s AND at BETWEEN %(start)s AND %(end)s
+            ORDER BY at {direction} LIMIT %(limit)s""",
         chat=chat,
         start=start,
         end=end,
         limit=limit,
     )
-    return [_decode(body) for (body,) in reversed(found)]
+    return [_decode(body) for (body,) in (reversed(found) if last else found)]
 
 
 async def in_groups(space: Space, speakers: list[str]) -> list[StoredMessage]:

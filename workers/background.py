@@ -127,7 +127,7 @@ class Views:
 async def earlier_turns(space: Space, first: Candidate, unread: set[str]) -> list[Earlier]:
     """The chat's last turns before this message, without those that are being read now."""
     at, chat = said_at(first.message), chat_key(first.message.place)
-    found = await messages.last_turns(space, chat, at - BORROWED_WITHIN, at, LAST_TURNS + len(unread))
+    found = await messages.between(space, chat, at - BORROWED_WITHIN, at, LAST_TURNS + len(unread), last=True)
     return [_earlier(one) for one in found if one.text and one.id not in unread][-LAST_TURNS:]
 
 

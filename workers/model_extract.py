@@ -20,6 +20,7 @@ from memory.audiences import chat_key, origin_keys, person_key
 from memory.drafts import Extraction
 from memory.messages import StoredMessage, is_erased, replaces, said_at
 from retrieval.embedders import open_embedder
+from retrieval.readings import reader_name
 from runtime.settings import Settings
 from storage import handles, messages, watermarks
 from storage import settings as space_settings
@@ -41,7 +42,7 @@ class ModelExtract(Extract):
         self.model = ModelExtractor(settings, _count_call)
         super().__init__(settings, database)
         self._embedder = open_embedder(settings)
-        self._views = Views(self._embedder.name if self._embedder else "none")
+        self._views = Views(reader_name(self._embedder))
         self.concurrency = settings.model_calls
         self._locks = Locks(redis, settings.lease)
         self._add_usage = Coalescer(partial(add_usage, redis))

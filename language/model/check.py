@@ -4,6 +4,9 @@ Asked among much else, a small model retires most look-alikes. It seldom does on
 is about, and has a word for each way in which both can be true.
 """
 
+from collections.abc import Iterable
+from typing import Any
+
 import msgspec
 
 from language.keywords import keywords
@@ -75,11 +78,8 @@ def build(fact: Known, turn: Said, shown: Shown) -> Prompt:
     asked["later"] = turn.text
     if fact.at > turn.at:
         asked = {"before": turn.text, "later": asked["before"]}
-    messages = [{"role": "system", "content": _INSTRUCTIONS}]
-    for before, later, *verdict in _EXAMPLES:
-        messages.append(_turn("user", {"before": before, "later": later}))
-        messages.append(_turn("assistant", _Verdict(*verdict)))
-    return Prompt([*messages, _turn("user", asked)], _SCHEMA, _REPLY_TOKENS)
+    examples = (({"before": before, "later": later}, _Verdict(*rest)) for before, later, *rest in _EXAMPLES)
+    return _prompt(_INSTRUCTIONS, examples, asked, _SCHEMA)
 
 
 def confirms(content: str, fact: Known, turn: Said) -> bool:
@@ -90,15 +90,22 @@ def confirms(content: str, fact: Known, turn: Said) -> bool:
 
 
 def build_for_request(turn: Said) -> Prompt:
-    messages = [{"role": "system", "content": _FOR_REQUEST}]
-    for said, purpose in _REQUESTS:
-        messages += _turn("user", {"said": said}), _turn("assistant", _Request(purpose))
-    return Prompt([*messages, _turn("user", {"said": turn.text})], _PURPOSE, _REPLY_TOKENS)
+    examples = (({"said": said}, _Request(purpose)) for said, purpose in _REQUESTS)
+    return _prompt(_FOR_REQUEST, examples, {"said": turn.text}, _PURPOSE)
 
 
 def is_request(content: str) -> bool:
     """Raises `Unusable`."""
     return read(content, _Request).purpose == "erase"
+
+
+def _prompt(
+    instructions: str, examples: Iterable[tuple[object, object]], asked: object, schema: dict[str, Any]
+) -> Prompt:
+    messages = [{"role": "system", "content": instructions}]
+    for example, answer in examples:
+        messages += _turn("user", example), _turn("assistant", answer)
+    return Prompt([*messages, _turn("user", asked)], schema, _REPLY_TOKENS)
 
 
 def _turn(role: str, content: object) -> dict[str, str]:

@@ -70,10 +70,11 @@ class Grounding:
         self._changes = changes
         self._selves = _SELF | {normalise(shown.labels[turn.speaker]), normalise(turn.name or SPEAKER)}
         self._said = Wording(turn.text)
-        self._earlier = [one.text for one in shown.earlier]
-        self._earlier += (one.text for one in shown.turns if one.at < turn.at)
-        self._earlier += [turn.before or ""]
-        self._heard = Wording(" ".join([turn.text, *self._earlier]))
+        self._earlier: list[Said | Earlier] = [
+            *shown.earlier,
+            *(one for one in shown.turns if one.at < turn.at),
+        ]
+        self._heard = Wording(" ".join([turn.text, *(one.text for one in self._earlier), turn.before or ""]))
 
     def draft(self, proposal: Proposal) -> Draft:
         category, own = self._subject(proposal)
@@ -90,16 +91,17 @@ class Grounding:
             raise Refused("a fact that is not in the message")
         clause = self._clause(f"{value} {text}")
         faithful = self._is_faithful(text, f"{category} {key}", clause, value)
-        if not self._heard.supports(_DATE.sub(" ", value)):
+        undated = _DATE.sub(" ", value)
+        if not self._heard.supports(undated):
             if any(is_repeat(text, fact) for fact in self._shown.known):
                 raise Refused("a fact that is not in the message")
-            if not faithful or any(map(str.isdecimal, self._heard.missing(_DATE.sub(" ", value)))):
+            if not faithful or any(map(str.isdecimal, self._heard.missing(undated))):
                 raise Refused("a value that is not in the message")
             self._changes["a value to its sentence"] += 1
             value = mask(text)
         elif not faithful:
             self._changes["a sentence to the speaker's words"] += 1
-            is_enough = Wording(clause).supports(_DATE.sub(" ", value)) and not self._is_stale(clause, value)
+            is_enough = Wording(clause).supports(undated) and not self._is_stale(clause, value)
             text = clause if is_enough else f"{'My' if category == SPEAKER else category} {key}: {value}"
         standing = bool(proposal.standing)
         if lead := self._dropped_lead(text, value):
@@ -139,12 +141,13 @@ class Grounding:
 
     def _rests_on_message(self, stated: str) -> bool:
         """A small model repeats the facts and examples that it is shown."""
-        if any(self._said.has(word) for word in parts(stated) if keywords(word)) or keywords(
-            stated
-        ) & keywords(self._turn.text):
+        wanted = keywords(stated)
+        if wanted & keywords(self._turn.text) or any(
+            self._said.has(word) for word in parts(stated) if keywords(word)
+        ):
             return True
         is_short = len(self._turn.text.split()) <= _SHORT_ANSWER or small_talk(self._turn.text)
-        return bool(is_short and self._turn.before and keywords(stated) & keywords(self._turn.before))
+        return bool(is_short and self._turn.before and wanted & keywords(self._turn.before))
 
     def _clause(self, stated: str) -> str:
         """The part of the message that states it."""
@@ -167,8 +170,9 @@ class Grounding:
             return False
         if _turns_meaning(text, clause):
             return False
-        known = " ".join(fact.text for fact in self._shown.known)
-        new = [word for word in self._heard.missing(undated) if not Wording(f"{known} {name}").has(word)]
+        if new := self._heard.missing(undated):
+            known = Wording(" ".join([*(fact.text for fact in self._shown.known), name]))
+            new = [word for word in new if not known.has(word)]
         names = {squash(word) for word in text.split()[1:] if word[0].isupper()}
         telling = [word for word in new if keywords(word)]
         if len(telling) > _NEW_WORDS or any(not word.isalpha() or word in names for word in telling):
@@ -200,7 +204,6 @@ class Grounding:
         """Words from another turn or fact must go when that is removed."""
         taken = keywords(f"{draft.category} {draft.value} {draft.text}")
         taken -= keywords(f"{SPEAKER} {self._turn.text}")
-        turns: list[Said | Earlier] = [one for one in self._shown.turns if one.at < self._turn.at]
-        sources = [(one.receipt, one.text) for one in (*self._shown.earlier, *turns)]
+        sources = [(one.receipt, one.text) for one in self._earlier]
         sources += ((OF_FACT + one.id if one.id else one.receipt, one.text) for one in self._shown.known)
         return list(dict.fromkeys(source for source, text in sources if source and taken & keywords(text)))

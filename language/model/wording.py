@@ -44,11 +44,6 @@ class Wording:
             by_start[word[:3]].append(word)
         return by_start
 
-    def quotes(self, phrase: str) -> bool:
-        """Whether the phrase is here word for word."""
-        squashed = squash(phrase)
-        return bool(squashed) and squashed in self._squashed
-
     def supports(self, phrase: str) -> bool:
         """Whether every word and number of the phrase is here."""
         squashed = squash(phrase)

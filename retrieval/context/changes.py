@@ -116,7 +116,7 @@ def _is_old_reply(pool: Pool, old: int, new: int) -> bool:
     fact = pool.item(new).fact
     if pool.item(old).sort != "assistant" or fact is None or fact.supersedes is None:
         return False
-    return not set(pool.keywords(old)).isdisjoint(pool.keywords(new))
+    return not pool.keywords(old).isdisjoint(pool.keywords(new))
 
 
 def _may_be_left_out(pool: Pool, old: int, new: int) -> bool:

@@ -55,11 +55,16 @@ def without_borrowed(stored: StoredMessage, made: list[Claim], gone: Set[str]) -
 
 async def missing_facts(work: UnitOfWork, made: list[Claim]) -> set[str]:
     """The facts that these new claims borrow from, and that were removed while the model was reading."""
-    missing, now = set(), work.transaction.now()
-    for claim in made:
-        for source in (one for one in claim.borrowed if one.startswith(OF_FACT)):
-            await work.meet([claim.place])
-            audiences = [work.viewpoint_of(claim).audience]
-            if not await facts.by_id(work.transaction, source.removeprefix(OF_FACT), audiences, now):
-                missing.add(source)
-    return missing
+    await work.meet(claim.place for claim in made)
+    lent = {
+        (source, work.viewpoint_of(claim).audience)
+        for claim in made
+        for source in claim.borrowed
+        if source.startswith(OF_FACT)
+    }
+    now = work.transaction.now()
+    return {
+        source
+        for source, audience in lent
+        if not await facts.by_id(work.transaction, source.removeprefix(OF_FACT), [audience], now)
+    }

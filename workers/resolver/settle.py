@@ -88,7 +88,8 @@ class _Batch:
             if candidate := outcome.candidate:
                 candidate.respell()
                 receipts |= {self._usual_receipt(candidate), candidate.before_receipt or outcome.receipt}
-            receipts.update(receipt for draft in outcome.drafts for receipt in draft.borrowed)
+            sources = (source for draft in outcome.drafts for source in draft.borrowed)
+            receipts.update(source for source in sources if not source.startswith(OF_FACT))
         since = self._transaction.now() - timing.SWAPPED_WITHIN
         self._stored, self._from_future = await messages.load_with_future(self._transaction, receipts, since)
 
